@@ -1,0 +1,21 @@
+#include "base/base.h"
+
+#include <stdarg.h>
+
+#define QUOTED(token) #token
+#define VERSION(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
+const char *miniml_version(void) {
+    return VERSION(MINIML_VERSION_MAJOR, MINIML_VERSION_MINOR, MINIML_VERSION_PATCH);
+}
+
+void miniml_describe(miniml_error *error, miniml_status status, const char *format, ...) {
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    error->status = (int)status;
+    if (vsnprintf(error->message, sizeof error->message, format, arguments) < 0)
+        error->message[0] = '\0';
+    va_end(arguments);
+}

@@ -1,0 +1,21 @@
+/* The dataset handle: a view of the caller's arrays, or what a reader made of a file. */
+#ifndef MINIML_NETWORK_DATASET_H
+#define MINIML_NETWORK_DATASET_H
+
+#include "matrix/matrix.h"
+#include "network/schema.h"
+
+/* Training and scoring read only `contents` and `schema`, so a zeroed one on the stack will do. */
+struct miniml_dataset {
+    miniml_contents contents;
+    miniml_schema *schema; /* NULL for a view */
+};
+
+/* What to copy to a row's line of results, as the file spelled it. The names are NULL if there is
+ * no such column, and a missing cell is "". */
+const char *miniml_dataset_id_name(const miniml_dataset *dataset);
+const char *miniml_dataset_id(const miniml_dataset *dataset, size_t row);
+const char *miniml_dataset_target_text_name(const miniml_dataset *dataset);
+const char *miniml_dataset_target_text(const miniml_dataset *dataset, size_t row);
+
+#endif
