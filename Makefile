@@ -1,0 +1,208 @@
+# miniml. `make help` lists the targets and settings.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+CFLAGS ?= -O2
+PKG_CONFIG ?= pkg-config
+
+.DELETE_ON_ERROR:
+.SUFFIXES:
+.SECONDARY:
+.PHONY: all static shared demo examples setup test lint format bench crosscheck clean FORCE
+
+all: static shared
+
+# ---- What there is to build -----------------------------------------------------------------------
+
+version_part = $(shell sed -n 's/^.define MINIML_VERSION_$1 //p' include/miniml.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+
+COMMAND_SOURCES := $(sort $(wildcard src/cli/*.c))
+LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard src/*/*.c)))
+SUPPORT_SOURCES := $(filter-out tests/support/test_%,$(sort $(wildcard tests/support/*.c)))
+MPICC := $(shell command -v mpicc)
+EXAMPLE_SOURCES := $(filter-out $(if $(MPICC),,examples/mpi_%),$(wildcard examples/*.c))
+
+# ---- Flags ----------------------------------------------------------------------------------------
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+  -Wpointer-arith -Wundef -Wvla -Wwrite-strings -Wformat-security $(if $(WERROR),-Werror)
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+  -fno-omit-frame-pointer -g)
+LANGUAGE := -std=c99 -pedantic $(WARNINGS) -Iinclude $(if $(PORTABLE),-DMINIML_PORTABLE)
+LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+DEPENDENCIES := -MMD -MP
+SYSTEM_LIBS := -lm $(if $(PORTABLE),,-pthread)
+
+ifneq ($(findstring apple,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+  SHARED := libminiml.dylib
+  SONAME := libminiml.$(MAJOR).dylib
+  SHARED_FILE := libminiml.$(VERSION).dylib
+  SHARED_FLAGS := -dynamiclib -install_name $(LIBDIR)/$(SONAME) -current_version $(VERSION)
+else
+  SHARED := libminiml.so
+  SONAME := $(SHARED).$(MAJOR)
+  SHARED_FILE := $(SHARED).$(VERSION)
+  SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) $(if $(SANITIZE),,-Wl,-z,defs)
+  LIBRARY_FLAGS += -fno-semantic-interposition
+endif
+
+COMPILE := $(CC) $(LANGUAGE) $(SANITIZER) $(CPPFLAGS) $(CFLAGS)
+LINK := $(CC) $(SANITIZER) $(CFLAGS) $(LDFLAGS)
+LIBS := $(LDLIBS) $(SYSTEM_LIBS)
+
+# Each set of flags has its own folders, so objects never mix and switching back rebuilds nothing.
+quote = '$(subst ','\'',$1)'
+FLAGS_ID := $(firstword $(shell echo $(call quote,$(COMPILE) $(LIBRARY_FLAGS) $(LINK) $(LIBS)) | cksum))
+RELEASE := build/release-$(FLAGS_ID)
+CHECKED := build/test-$(FLAGS_ID)
+
+Q := $(if $(V),,@)
+announce = @mkdir -p $(@D) $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,&& echo '  $1 $2')
+
+# Rewrites the target only when the text differs, so that what depends on it follows the text.
+record = @mkdir -p $(@D) && echo $(call quote,$1) | cmp -s - $@ || echo $(call quote,$1) >$@
+
+define archive
+$(call announce,AR,$@)
+$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+endef
+
+define link
+$(call announce,LD,$@)
+$(Q)$(LINK) $1 -o $@ $(filter %.o %.a,$^) $2 $(LIBS)
+endef
+
+# ---- The libraries, the command and the examples --------------------------------------------------
+
+RELEASE_OBJECTS := $(LIBRARY_SOURCES:%.c=$(RELEASE)/%.o)
+
+all: $(if $(COMMAND_SOURCES),build/miniml)
+static: lib/libminiml.a
+shared: lib/$(SHARED)
+
+$(RELEASE)/%.o: %.c
+	$(call announce,CC,$<)
+	$(Q)$(COMPILE) -DNDEBUG -Isrc $(LIBRARY_FLAGS) $(DEPENDENCIES) -c $< -o $@
+
+build/release.list: FORCE
+	$(call record,$(RELEASE_OBJECTS) $(COMMAND_SOURCES) $(SHARED_FLAGS))
+
+lib/libminiml.a: $(RELEASE_OBJECTS) build/release.list
+	$(archive)
+
+lib/$(SHARED_FILE): $(RELEASE_OBJECTS) build/release.list
+	$(call link,$(SHARED_FLAGS))
+
+lib/$(SHARED): lib/$(SHARED_FILE)
+	$(Q)ln -sf $(SHARED_FILE) lib/$(SONAME) && ln -sf $(SONAME) $@
+
+build/miniml: $(COMMAND_SOURCES:%.c=$(RELEASE)/%.o) lib/libminiml.a
+	$(call link)
+
+examples: $(EXAMPLE_SOURCES:%.c=build/%)
+
+build/examples/mpi_%: COMPILE := $(MPICC) $(LANGUAGE) $(SANITIZER) $(CPPFLAGS) $(CFLAGS)
+build/examples/%: examples/%.c lib/libminiml.a
+	$(call announce,CC,$<)
+	$(Q)$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+demo: build/examples/breast_cancer build/examples/reduce_2000_to_50
+	cd build && examples/breast_cancer ../examples/data/breast_cancer
+	cd build && examples/reduce_2000_to_50 ../examples/data/wordnet
+
+# ---- Tests: the same sources with their asserts on ------------------------------------------------
+
+# TESTS holds folders or programs under tests/, such as "matrix formats/test_json".
+ALL_TESTS := $(sort $(wildcard tests/*/test_*.c tests/*/test_*.sh))
+tests_named = $(or $(filter tests/$1/% tests/$1.c tests/$1.sh,$(ALL_TESTS)),$(error no test is $1))
+CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(call tests_named,$(name))),$(ALL_TESTS))
+RESULTS := $(CHOSEN_TESTS:%=$(CHECKED)/%.result)
+CHECKED_OBJECTS := $(LIBRARY_SOURCES:%.c=$(CHECKED)/%.o)
+
+# The shell asks for these, since `make setup test` installs Check after make has read this file.
+CHECK_CFLAGS ?= $$($(PKG_CONFIG) --cflags check)
+CHECK_LIBS ?= $$($(PKG_CONFIG) --libs check)
+
+setup:
+	@PKG_CONFIG=$(call quote,$(PKG_CONFIG)) tests/setup
+
+test: $(RESULTS)
+	@tests/support/run-test --total $^
+
+$(CHECKED)/src/%.o: src/%.c
+	$(call announce,CC,$<)
+	$(Q)$(COMPILE) -g -Isrc -Itests $(DEPENDENCIES) -c $< -o $@
+
+$(CHECKED)/tests/%.o: tests/%.c | $(filter setup,$(MAKECMDGOALS))
+	$(call announce,CC,$<)
+	$(Q)$(COMPILE) -g -Isrc -Itests $(CHECK_CFLAGS) $(DEPENDENCIES) -c $< -o $@
+
+$(CHECKED)/objects.list: FORCE
+	$(call record,$(CHECKED_OBJECTS) $(SUPPORT_SOURCES))
+
+$(CHECKED)/libminiml.a: $(CHECKED_OBJECTS) $(CHECKED)/objects.list
+	$(archive)
+
+$(CHECKED)/libsupport.a: $(SUPPORT_SOURCES:%.c=$(CHECKED)/%.o) $(CHECKED)/objects.list
+	$(archive)
+
+$(CHECKED)/miniml: $(COMMAND_SOURCES:%.c=$(CHECKED)/%.o) $(CHECKED)/libminiml.a
+	$(call link)
+
+$(CHECKED)/tests/%.test: $(CHECKED)/tests/%.o $(CHECKED)/libsupport.a $(CHECKED)/libminiml.a
+	$(call link,,$(CHECK_LIBS) -pthread)
+
+$(CHECKED)/%.c.result: $(CHECKED)/%.test FORCE
+	@tests/support/run-test $* $@ $(EMULATOR) $<
+
+$(CHECKED)/%.sh.result: %.sh $(CHECKED)/miniml FORCE
+	@MINIML="$$PWD/$(CHECKED)/miniml" tests/support/run-test $* $@ $<
+
+bench: all
+	tests/bench/run $(BENCH)
+
+crosscheck: all
+	tests/crosscheck/run
+
+# ---- Lint: FILES narrows it to some files or folders ----------------------------------------------
+
+FILES ?= include src tests examples pkgconfig .ci
+files_ending = $(sort $(shell find $(FILES) -type f -name '*.$1' ! -path '*/seeds/*' \
+  ! -path '*/golden/*' 2>/dev/null))
+LINTING := $(filter lint format,$(MAKECMDGOALS))
+C_FILES := $(if $(LINTING),$(call files_ending,[ch]))
+PYTHON_FILES := $(if $(LINTING),$(call files_ending,py))
+SCRIPTS := $(if $(LINTING),$(shell grep -rIlE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(FILES) 2>/dev/null))
+TIDY_FILES := $(filter-out $(if $(MPICC),,examples/mpi_%),$(filter %.c,$(C_FILES)))
+TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
+PYTHON_TOOLS := $$(tests/python-env lint)/bin
+
+lint: $(TIDY_FILES:%=build/lint/%.passed)
+	$(if $(C_FILES),$(Q)clang-format --dry-run -Werror $(C_FILES))
+	$(if $(SCRIPTS),$(Q)shellcheck -x $(SCRIPTS))
+	$(if $(PYTHON_FILES),$(Q)tools=$(PYTHON_TOOLS) && $$tools/ruff check -q $(PYTHON_FILES) && \
+	  $$tools/ruff format -q --diff $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),$(Q)for folder in $(sort $(dir $(PYTHON_FILES))); do \
+	  $(PYTHON_TOOLS)/mypy $$folder*.py || exit; done)
+
+# gcc's warnings, then clang's with clang-tidy's checks.
+build/lint/examples/mpi_%: TIDY_FLAGS += $$($(MPICC) --showme:compile | sed 's/-I/-isystem /g')
+build/lint/%.passed: % $(wildcard .clang-tidy */.clang-tidy)
+	$(call announce,LINT,$<)
+	$(Q)gcc $(TIDY_FLAGS) -Werror -fsyntax-only $(DEPENDENCIES) -MT $@ -MF $@.d $<
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+format:
+	$(if $(C_FILES),$(Q)clang-format -i $(C_FILES))
+	$(if $(PYTHON_FILES),$(Q)$(PYTHON_TOOLS)/ruff format -q $(PYTHON_FILES))
+
+clean:
+	rm -rf $(filter-out build/envs,$(wildcard build/*)) lib/libminiml.*
+
+-include $(shell find $(RELEASE) $(CHECKED) build/lint -name '*.d' 2>/dev/null)
