@@ -7,11 +7,33 @@ INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 CFLAGS ?= -O2
 PKG_CONFIG ?= pkg-config
+LDCONFIG ?= ldconfig
 
 .DELETE_ON_ERROR:
 .SUFFIXES:
 .SECONDARY:
-.PHONY: all static shared demo examples setup test lint format bench crosscheck clean FORCE
+.PHONY: all static shared demo examples install uninstall dist amalgamation setup test program \
+  coverage bench crosscheck abi-baseline lint format clean help FORCE
+
+define HELP
+make                 lib/libminiml.a, the shared library and build/miniml
+make static, shared  one library alone
+make demo            train a classifier and an autoencoder on the bundled data
+make examples        build/examples/
+make install         also uninstall; PREFIX, LIBDIR, INCLUDEDIR, BINDIR, MANDIR, DESTDIR
+make amalgamation    build/amalgamation/miniml.c and miniml.h
+make dist            a tarball of the last commit, under build/
+make setup           install Check if it is missing
+make test            TESTS="matrix formats/test_json" for some; AMALGAMATED=1 tests that form
+make coverage        line coverage of src/
+make lint, format    FILES="src/base tests/base/test_number.c" for some
+make bench           against other libraries; BENCH holds its arguments
+make crosscheck      against ONNX Runtime, safetensors and PyTorch
+make abi-baseline    record the present ABI as the one to keep
+
+Settings: CC, AR, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS; PORTABLE=1 for ISO C99 alone;
+SANITIZE=address,undefined or thread; WERROR=1; V=1 to show commands.
+endef
 
 all: static shared
 
@@ -22,7 +44,8 @@ MAJOR := $(call version_part,MAJOR)
 VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
 
 COMMAND_SOURCES := $(sort $(wildcard src/cli/*.c))
-LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard src/*/*.c)))
+FOLDER_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard src/*/*.c)))
+LIBRARY_SOURCES := $(if $(AMALGAMATED),build/amalgamation/miniml.c,$(FOLDER_SOURCES))
 SUPPORT_SOURCES := $(filter-out tests/support/test_%,$(sort $(wildcard tests/support/*.c)))
 MPICC := $(shell command -v mpicc)
 EXAMPLE_SOURCES := $(filter-out $(if $(MPICC),,examples/mpi_%),$(wildcard examples/*.c))
@@ -36,9 +59,11 @@ SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 LANGUAGE := -std=c99 -pedantic $(WARNINGS) -Iinclude $(if $(PORTABLE),-DMINIML_PORTABLE)
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 DEPENDENCIES := -MMD -MP
-SYSTEM_LIBS := -lm $(if $(PORTABLE),,-pthread)
+TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
+NO_PTHREADS := $(PORTABLE)$(findstring mingw,$(TARGET))$(findstring wasm,$(TARGET))
+SYSTEM_LIBS := -lm $(if $(NO_PTHREADS),,-pthread)
 
-ifneq ($(findstring apple,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+ifneq ($(findstring apple,$(TARGET)),)
   SHARED := libminiml.dylib
   SONAME := libminiml.$(MAJOR).dylib
   SHARED_FILE := libminiml.$(VERSION).dylib
@@ -49,6 +74,11 @@ else
   SHARED_FILE := $(SHARED).$(VERSION)
   SHARED_FLAGS := -shared -Wl,-soname,$(SONAME) $(if $(SANITIZE),,-Wl,-z,defs)
   LIBRARY_FLAGS += -fno-semantic-interposition
+endif
+
+ifneq ($(findstring tcc,$(notdir $(firstword $(CC)))),)
+  DEPENDENCIES := -MD
+  SHARED_FLAGS := -shared -Wl,-soname,$(SONAME)
 endif
 
 COMPILE := $(CC) $(LANGUAGE) $(SANITIZER) $(CPPFLAGS) $(CFLAGS)
@@ -92,8 +122,14 @@ $(RELEASE)/%.o: %.c
 build/release.list: FORCE
 	$(call record,$(RELEASE_OBJECTS) $(COMMAND_SOURCES) $(SHARED_FLAGS))
 
-lib/libminiml.a: $(RELEASE_OBJECTS) build/release.list
+$(RELEASE)/objects.list: FORCE
+	$(call record,$(RELEASE_OBJECTS))
+
+$(RELEASE)/libminiml.a: $(RELEASE_OBJECTS) $(RELEASE)/objects.list
 	$(archive)
+
+lib/libminiml.a: $(RELEASE)/libminiml.a build/release.list
+	$(Q)cp $< $@
 
 lib/$(SHARED_FILE): $(RELEASE_OBJECTS) build/release.list
 	$(call link,$(SHARED_FLAGS))
@@ -115,6 +151,49 @@ demo: build/examples/breast_cancer build/examples/reduce_2000_to_50
 	cd build && examples/breast_cancer ../examples/data/breast_cancer
 	cd build && examples/reduce_2000_to_50 ../examples/data/wordnet
 
+# ---- Packages -------------------------------------------------------------------------------------
+
+bin = $(call quote,$(DESTDIR)$(BINDIR))
+lib = $(call quote,$(DESTDIR)$(LIBDIR))
+headers = $(call quote,$(DESTDIR)$(INCLUDEDIR))
+man = $(call quote,$(DESTDIR)$(MANDIR)/man1)
+fill = LIBDIR=$(call quote,$(LIBDIR)) INCLUDEDIR=$(call quote,$(INCLUDEDIR)) VERSION=$(VERSION) \
+  SHARED_FILE=$(SHARED_FILE) SONAME=$(SONAME) SYSTEM_LIBS='$(strip $(SYSTEM_LIBS))' pkgconfig/fill
+refresh_loader = $(if $(DESTDIR),,@[ "$$(id -u) $$(uname)" != "0 Linux" ] || $(LDCONFIG) || true)
+
+install: all
+	install -d $(bin) $(headers) $(man) $(lib)/pkgconfig $(lib)/cmake/miniml
+	install -m 755 build/miniml $(bin)
+	install -m 644 include/miniml.h $(headers)
+	install -m 644 docs/miniml.1 $(man)
+	install -m 644 lib/libminiml.a $(lib)
+	install -m 755 lib/$(SHARED_FILE) $(lib)
+	ln -sf $(SHARED_FILE) $(lib)/$(SONAME)
+	ln -sf $(SONAME) $(lib)/$(SHARED)
+	$(Q)$(fill) $(lib)/pkgconfig miniml.pc
+	$(Q)$(fill) $(lib)/cmake/miniml miniml-config.cmake miniml-config-version.cmake
+	$(refresh_loader)
+
+uninstall:
+	rm -f $(bin)/miniml $(headers)/miniml.h $(man)/miniml.1 $(lib)/pkgconfig/miniml.pc
+	rm -f $(foreach file,libminiml.a $(SHARED) $(SONAME) $(SHARED_FILE),$(lib)/$(file))
+	rm -rf $(lib)/cmake/miniml
+	$(refresh_loader)
+
+dist:
+	@mkdir -p build
+	git archive --prefix=miniml-$(VERSION)/ -o build/miniml-$(VERSION).tar.gz HEAD
+
+amalgamation: build/amalgamation/miniml.c
+
+build/amalgamation.list: FORCE
+	$(call record,$(FOLDER_SOURCES))
+
+build/amalgamation/miniml.c: pkgconfig/amalgamate.py include/miniml.h LICENSE $(FOLDER_SOURCES) \
+  $(wildcard src/*/*.h) build/amalgamation.list
+	$(call announce,GEN,$@)
+	$(Q)cp include/miniml.h $(@D) && python3 $< $(FOLDER_SOURCES) >$@
+
 # ---- Tests: the same sources with their asserts on ------------------------------------------------
 
 # TESTS holds folders or programs under tests/, such as "matrix formats/test_json".
@@ -134,13 +213,10 @@ setup:
 test: $(RESULTS)
 	@tests/support/run-test --total $^
 
-$(CHECKED)/src/%.o: src/%.c
+$(CHECKED)/tests/%.o: EXTRA_FLAGS = $(CHECK_CFLAGS)
+$(CHECKED)/%.o: %.c | $(filter setup,$(MAKECMDGOALS))
 	$(call announce,CC,$<)
-	$(Q)$(COMPILE) -g -Isrc -Itests $(DEPENDENCIES) -c $< -o $@
-
-$(CHECKED)/tests/%.o: tests/%.c | $(filter setup,$(MAKECMDGOALS))
-	$(call announce,CC,$<)
-	$(Q)$(COMPILE) -g -Isrc -Itests $(CHECK_CFLAGS) $(DEPENDENCIES) -c $< -o $@
+	$(Q)$(COMPILE) -g -DMINIML_ASSERTS -Isrc -Itests $(EXTRA_FLAGS) $(DEPENDENCIES) -c $< -o $@
 
 $(CHECKED)/objects.list: FORCE
 	$(call record,$(CHECKED_OBJECTS) $(SUPPORT_SOURCES))
@@ -162,6 +238,22 @@ $(CHECKED)/%.c.result: $(CHECKED)/%.test FORCE
 
 $(CHECKED)/%.sh.result: %.sh $(CHECKED)/miniml FORCE
 	@MINIML="$$PWD/$(CHECKED)/miniml" tests/support/run-test $* $@ $<
+
+# For the scripts under tests/: links PROGRAM.c with the library, and prints where the result is.
+program: $(if $(ASSERTS),$(CHECKED),$(RELEASE))/$(PROGRAM).exe
+	@echo $<
+
+$(RELEASE)/%.exe: $(RELEASE)/%.o $(RELEASE)/libminiml.a
+	$(call link)
+
+$(CHECKED)/%.exe: $(CHECKED)/%.o $(CHECKED)/libminiml.a
+	$(call link)
+
+coverage:
+	+tests/coverage
+
+abi-baseline:
+	+tests/packaging/abi --renew
 
 bench: all
 	tests/bench/run $(BENCH)
@@ -201,6 +293,9 @@ build/lint/%.passed: % $(wildcard .clang-tidy */.clang-tidy)
 format:
 	$(if $(C_FILES),$(Q)clang-format -i $(C_FILES))
 	$(if $(PYTHON_FILES),$(Q)$(PYTHON_TOOLS)/ruff format -q $(PYTHON_FILES))
+
+help:
+	@: $(info $(HELP))
 
 clean:
 	rm -rf $(filter-out build/envs,$(wildcard build/*)) lib/libminiml.*

@@ -1,6 +1,4 @@
 /* Scratch files, in a folder for each test process under one that main removes. */
-#define _XOPEN_SOURCE 700 /* for nftw */
-
 #include "support/support.h"
 
 #include <errno.h>

@@ -2,6 +2,11 @@
 #ifndef MINIML_TESTS_SUPPORT_H
 #define MINIML_TESTS_SUPPORT_H
 
+/* Tests use POSIX even where the library does not. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
 #include "base/base.h"
 
 #include <check.h>
