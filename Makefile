@@ -12,7 +12,7 @@ LDCONFIG ?= ldconfig
 .DELETE_ON_ERROR:
 .SUFFIXES:
 .SECONDARY:
-.PHONY: all static shared demo examples install uninstall dist amalgamation setup test program \
+.PHONY: all static shared demo examples install uninstall dist amalgamation setup test artifact \
   coverage bench crosscheck abi-baseline lint format clean help FORCE
 
 define HELP
@@ -60,8 +60,7 @@ LANGUAGE := -std=c99 -pedantic $(WARNINGS) -Iinclude $(if $(PORTABLE),-DMINIML_P
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 DEPENDENCIES := -MMD -MP
 TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
-NO_PTHREADS := $(PORTABLE)$(findstring mingw,$(TARGET))$(findstring wasm,$(TARGET))
-SYSTEM_LIBS := -lm $(if $(NO_PTHREADS),,-pthread)
+SYSTEM_LIBS := -lm $(if $(PORTABLE),,-pthread)
 
 ifneq ($(findstring apple,$(TARGET)),)
   SHARED := libminiml.dylib
@@ -79,6 +78,12 @@ endif
 ifneq ($(findstring tcc,$(notdir $(firstword $(CC)))),)
   DEPENDENCIES := -MD
   SHARED_FLAGS := -shared -Wl,-soname,$(SONAME)
+endif
+
+# Windows, WebAssembly and bare metal have no pthreads, and get only `make static`.
+ifneq ($(filter %-mingw32 %-windows-gnu wasm% %-eabi %-elf,$(TARGET)),)
+  LIBRARY_FLAGS := $(filter %-sections,$(LIBRARY_FLAGS))
+  SYSTEM_LIBS := -lm
 endif
 
 COMPILE := $(CC) $(LANGUAGE) $(SANITIZER) $(CPPFLAGS) $(CFLAGS)
@@ -120,21 +125,22 @@ $(RELEASE)/%.o: %.c
 	$(Q)$(COMPILE) -DNDEBUG -Isrc $(LIBRARY_FLAGS) $(DEPENDENCIES) -c $< -o $@
 
 build/release.list: FORCE
-	$(call record,$(RELEASE_OBJECTS) $(COMMAND_SOURCES) $(SHARED_FLAGS))
+	$(call record,$(RELEASE))
 
 $(RELEASE)/objects.list: FORCE
-	$(call record,$(RELEASE_OBJECTS))
+	$(call record,$(RELEASE_OBJECTS) $(COMMAND_SOURCES) $(SHARED_FLAGS))
 
 $(RELEASE)/libminiml.a: $(RELEASE_OBJECTS) $(RELEASE)/objects.list
 	$(archive)
 
+$(RELEASE)/$(SHARED): $(RELEASE_OBJECTS) $(RELEASE)/objects.list
+	$(call link,$(SHARED_FLAGS))
+
 lib/libminiml.a: $(RELEASE)/libminiml.a build/release.list
 	$(Q)cp $< $@
 
-lib/$(SHARED_FILE): $(RELEASE_OBJECTS) build/release.list
-	$(call link,$(SHARED_FLAGS))
-
-lib/$(SHARED): lib/$(SHARED_FILE)
+lib/$(SHARED): $(RELEASE)/$(SHARED) build/release.list
+	$(Q)rm -f lib/$(SHARED_FILE) && cp $< lib/$(SHARED_FILE)
 	$(Q)ln -sf $(SHARED_FILE) lib/$(SONAME) && ln -sf $(SONAME) $@
 
 build/miniml: $(COMMAND_SOURCES:%.c=$(RELEASE)/%.o) lib/libminiml.a
@@ -239,8 +245,9 @@ $(CHECKED)/%.c.result: $(CHECKED)/%.test FORCE
 $(CHECKED)/%.sh.result: %.sh $(CHECKED)/miniml FORCE
 	@MINIML="$$PWD/$(CHECKED)/miniml" tests/support/run-test $* $@ $<
 
-# For the scripts under tests/: links PROGRAM.c with the library, and prints where the result is.
-program: $(if $(ASSERTS),$(CHECKED),$(RELEASE))/$(PROGRAM).exe
+# For the scripts under tests/: makes ARTIFACT in the folder of these flags, and prints its path.
+# PATH.exe is PATH.c linked with the library.
+artifact: $(if $(ASSERTS),$(CHECKED),$(RELEASE))/$(ARTIFACT)
 	@echo $<
 
 $(RELEASE)/%.exe: $(RELEASE)/%.o $(RELEASE)/libminiml.a

@@ -52,4 +52,4 @@ quiet_make() {
 }
 
 # build_program PATH [SETTING...]: links PATH.c with the library, and prints where the result is.
-build_program() { quiet_make program PROGRAM="$1" "${@:2}"; }
+build_program() { quiet_make artifact ARTIFACT="$1.exe" "${@:2}"; }

@@ -1,0 +1,1 @@
+port_cortex_m4() { false; }
