@@ -17,6 +17,9 @@ typedef struct miniml_runtime {
 miniml_status miniml_runtime_init(miniml_runtime *runtime, const miniml_options *options,
                                   miniml_error *error);
 
+/* Fails unless the caller's options are of a size that miniml_options_init could have set. */
+miniml_status miniml_options_check_size(const miniml_options *options, miniml_error *error);
+
 /* A team for a call that does about `work` multiply-adds in all; NULL if threads would not pay. */
 miniml_team *miniml_runtime_team(const miniml_runtime *runtime, double work);
 

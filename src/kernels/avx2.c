@@ -1,0 +1,24 @@
+#include "kernels/vector.h"
+
+#ifdef MINIML_X86
+
+#include <immintrin.h>
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,popcnt"))), apply_to = function)
+#else
+#pragma GCC push_options
+#pragma GCC target("avx2,fma,bmi,popcnt")
+#endif
+
+#include "kernels/vector_avx2.h"
+
+#define KERNEL_TABLE miniml_kernels_avx2
+#include "kernels/template_table.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#else
+#pragma GCC pop_options
+#endif
+
+#endif

@@ -1,0 +1,28 @@
+#include "kernels/vector.h"
+
+#ifdef MINIML_X86
+
+#ifdef MINIML_SIMDE /* for testing these kernels on a CPU that lacks AVX-512 */
+#include "support/simde_avx512.h"
+#elif defined(__clang__)
+#include <immintrin.h>
+#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,bmi,popcnt"))),               \
+                             apply_to = function)
+#else
+#include <immintrin.h>
+#pragma GCC push_options
+#pragma GCC target("avx512f,avx2,fma,bmi,popcnt")
+#endif
+
+#include "kernels/vector_avx512.h"
+
+#define KERNEL_TABLE miniml_kernels_avx512
+#include "kernels/template_table.h"
+
+#if !defined(MINIML_SIMDE) && defined(__clang__)
+#pragma clang attribute pop
+#elif !defined(MINIML_SIMDE)
+#pragma GCC pop_options
+#endif
+
+#endif

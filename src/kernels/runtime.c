@@ -1,0 +1,78 @@
+#include "kernels/runtime.h"
+
+#include "kernels/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Starting and ending a thread takes as long as several million multiply-adds. */
+#define WORK_PER_THREAD 1.2e7
+
+const miniml_kernels *miniml_kernels_usable(size_t index) {
+    const miniml_kernels *usable[3];
+    size_t count = 0;
+#ifdef MINIML_X86
+    __builtin_cpu_init();
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                      __builtin_cpu_supports("bmi");
+#ifdef MINIML_SIMDE
+    const bool avx512 = avx2;
+#else
+    const bool avx512 = avx2 && __builtin_cpu_supports("avx512f");
+#endif
+    if (avx512)
+        usable[count++] = &miniml_kernels_avx512;
+    if (avx2)
+        usable[count++] = &miniml_kernels_avx2;
+#endif
+#ifdef MINIML_ARM
+    usable[count++] = &miniml_kernels_neon;
+#endif
+    usable[count++] = &miniml_kernels_portable;
+    return index < count ? usable[index] : NULL;
+}
+
+static const miniml_kernels *chosen_kernels(void) {
+    const char *forced = getenv("MINIML_ISA");
+    for (size_t i = 0;; i++) {
+        const miniml_kernels *kernels = miniml_kernels_usable(i);
+        if (!kernels || !forced || !*forced || strcmp(forced, kernels->name) == 0)
+            return kernels;
+    }
+}
+
+const char *miniml_isa(void) {
+    const miniml_kernels *kernels = chosen_kernels();
+    return kernels ? kernels->name : NULL;
+}
+
+miniml_status miniml_runtime_init(miniml_runtime *runtime, const miniml_options *options,
+                                  miniml_error *error) {
+    *runtime = (miniml_runtime){.kernels = chosen_kernels()};
+    if (!runtime->kernels)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "MINIML_ISA names kernels that cannot run here; unset it, or try %s",
+                           miniml_kernels_usable(0)->name);
+    if (!options)
+        return MINIML_OK;
+    MINIML_TRY(miniml_options_check_size(options, error));
+    if (!options->allocator.allocate != !options->allocator.release)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "an allocator needs both allocate and release");
+    runtime->allocator = options->allocator;
+    runtime->threads = options->threads;
+    return MINIML_OK;
+}
+
+miniml_status miniml_options_check_size(const miniml_options *options, miniml_error *error) {
+    if (options->size < offsetof(miniml_options, layer_count) || options->size > sizeof *options)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "the options did not come from this library's miniml_options_init");
+    return MINIML_OK;
+}
+
+miniml_team *miniml_runtime_team(const miniml_runtime *runtime, double work) {
+    const double useful = work / WORK_PER_THREAD;
+    return miniml_team_start(&runtime->allocator, runtime->threads,
+                             useful < MINIML_MAX_THREADS ? (size_t)useful : MINIML_MAX_THREADS);
+}

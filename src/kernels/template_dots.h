@@ -1,0 +1,73 @@
+/* Products of rows with rows, summed in 16 logical lanes. */
+
+static void dots(const miniml_cells *c, const miniml_cells *a, const miniml_cells *b) {
+    const size_t width = a->width;
+    for (size_t r = 0; r < c->rows; r++) {
+        const float *left = a->values + r * a->stride;
+        for (size_t j = 0; j < c->width; j++) {
+            const float *right = b->values + j * b->stride;
+            vec line[LINE_VECTORS];
+            line_clear(line);
+            for (size_t k = 0; k < width; k += MINIML_LINE) {
+                UNROLLED
+                for (size_t v = 0; v < LINE_VECTORS; v++)
+                    line[v] = vec_fma(vec_load(left + k + v * LANES),
+                                      vec_load(right + k + v * LANES), line[v]);
+            }
+            c->values[r * c->stride + j] = line_sum(line);
+        }
+    }
+}
+
+INLINED void sample_lines(const miniml_samples *given, const size_t lines) {
+    const miniml_samples s = *given;
+    const size_t fetches = s.next_b ? (MINIML_WORD + s.rows - 1) / s.rows : 0;
+    float *lanes = s.lanes;
+    for (size_t r = 0; r < s.rows; r++) {
+        for (size_t i = r * fetches; i < miniml_min((r + 1) * fetches, MINIML_WORD); i++) {
+            UNROLLED
+            for (size_t l = 0; l < lines; l++)
+                miniml_prefetch(s.next_b, (i * lines + l) * MINIML_LINE);
+        }
+        vec a[PANEL_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < lines * LINE_VECTORS; v++) {
+            a[v] = vec_load(s.a + r * s.a_step + v * LANES);
+            if (v % LINE_VECTORS == 0)
+                miniml_prefetch(s.a, (r + 2) * s.a_step + v * LANES);
+        }
+        for (uint64_t word = s.words[r]; word; word &= word - 1, lanes += MINIML_LINE) {
+            const float *b = s.b + lowest_bit(word) * lines * MINIML_LINE;
+            UNROLLED
+            for (size_t v = 0; v < LINE_VECTORS; v++) {
+                vec sum = s.accumulate ? vec_load(lanes + v * LANES) : vec_zero();
+                UNROLLED
+                for (size_t l = 0; l < lines; l++)
+                    sum = vec_fma(a[l * LINE_VECTORS + v],
+                                  vec_load(b + l * MINIML_LINE + v * LANES), sum);
+                vec_store(lanes + v * LANES, sum);
+            }
+        }
+    }
+}
+
+static void sample(const miniml_samples *samples) {
+#define CALL(n) sample_lines(samples, n)
+    WITH_CONSTANT(CALL, samples->width / MINIML_LINE, PANEL / MINIML_LINE)
+#undef CALL
+}
+
+static void collect(const miniml_cells *cells, const uint64_t *words, const float *lanes) {
+    for (size_t r = 0; r < cells->rows; r++) {
+        float *row = cells->values + r * cells->stride;
+        for (size_t j = 0; j < miniml_padded(cells->width); j += LANES)
+            vec_store(row + j, vec_zero());
+        for (uint64_t word = words[r]; word; word &= word - 1, lanes += MINIML_LINE) {
+            vec line[LINE_VECTORS];
+            UNROLLED
+            for (size_t v = 0; v < LINE_VECTORS; v++)
+                line[v] = vec_load(lanes + v * LANES);
+            row[lowest_bit(word)] = line_sum(line);
+        }
+    }
+}

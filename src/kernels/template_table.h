@@ -1,0 +1,34 @@
+/* Every kernel, written once over a vector_ISA.h, and the table KERNEL_TABLE that lists them. */
+#include "kernels/template_lanes.h"
+
+#include "kernels/template_activate.h"
+#include "kernels/template_dots.h"
+#include "kernels/template_move.h"
+#include "kernels/template_multiply.h"
+#include "kernels/template_noise.h"
+#include "kernels/template_rows.h"
+#include "kernels/template_update.h"
+
+const miniml_kernels KERNEL_TABLE = {
+    .name = ISA_NAME,
+    .lanes = LANES,
+    .panel = PANEL,
+    .multiply = multiply,
+    .sample = sample,
+    .collect = collect,
+    .dots = dots,
+    .copy = copy_cells,
+    .transpose = transpose_cells,
+    .mark = mark,
+    .count = count_marks,
+    .activate = activate,
+    .differentiate = differentiate,
+    .loss = loss,
+    .update = update_weights,
+    .drop = drop,
+    .jitter = jitter,
+    .finite = all_finite,
+    .scale = scale_row,
+    .combine = combine,
+    .tally = tally,
+};
