@@ -228,6 +228,9 @@ MINIML_API miniml_status miniml_options_set(miniml_options *options, const char 
 MINIML_API const char *miniml_options_name(size_t index);
 MINIML_API const char *miniml_options_help(size_t index);
 
+/* The word for a value of a named option, such as "relu" for "activation"; NULL if it has none. */
+MINIML_API const char *miniml_options_word(const char *name, int value);
+
 /* ---- Matrices -------------------------------------------------------------------------------- */
 
 /* A dense matrix that owns its cells: zeros, or a copy of rows x columns numbers. */

@@ -36,8 +36,16 @@ static inline size_t miniml_row_column(const miniml_row *row, size_t entry) {
     return row->sparse ? row->indexes[entry] : entry;
 }
 
+/* The values that a matrix stores. */
+static inline size_t miniml_matrix_entries(const miniml_matrix *matrix) {
+    return matrix->starts ? matrix->starts[matrix->rows] - matrix->starts[0]
+                          : matrix->rows * matrix->columns;
+}
+
 /* Writes a row's `columns` cells, zeros included. */
 void miniml_row_expand(const miniml_row *row, size_t columns, float *cells);
+
+float miniml_row_cell(const miniml_row *row, size_t column);
 
 /* Owned matrices whose arrays the caller then fills. */
 miniml_status miniml_matrix_new(miniml_matrix **matrix, const miniml_runtime *runtime, size_t rows,
@@ -54,6 +62,14 @@ miniml_status miniml_matrix_wrap(miniml_matrix **matrix, const miniml_matrix *pa
 /* Fails on the first NaN or infinity, which it places in the argument called `name`. */
 miniml_status miniml_matrix_check(const miniml_matrix *matrix, const char *name,
                                   miniml_error *error);
+miniml_status miniml_row_check(const miniml_row *row, const char *name, size_t number,
+                               miniml_error *error);
+
+/* Fail unless the matrix has such a cell; unless it is dense and owns its cells. */
+miniml_status miniml_matrix_check_place(const miniml_matrix *matrix, size_t row, size_t column,
+                                        miniml_error *error);
+miniml_status miniml_matrix_check_writable(const miniml_matrix *matrix, const char *name,
+                                           miniml_error *error);
 
 /* Fails unless a sparse row's indexes ascend and are below `columns`. */
 miniml_status miniml_row_check_indexes(const miniml_row *row, size_t number, size_t columns,

@@ -15,9 +15,6 @@ miniml_status miniml_options_take(miniml_options *options, const miniml_options 
 bool miniml_options_text(const miniml_options *options, size_t index,
                          char text[MINIML_OPTION_TEXT_SIZE]);
 
-/* The word for a value of a named option, such as "relu" for "activation"; NULL if it has none. */
-const char *miniml_options_word(const char *name, int value);
-
 miniml_kind miniml_options_kind(const miniml_options *options);
 
 #endif
