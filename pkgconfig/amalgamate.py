@@ -1,9 +1,10 @@
 """Prints the library's sources, given as arguments, as one C file.
 
-Headers that sources share come first, once each. Then comes each source as a unit, with its
-templates pasted where it includes them. C has no scope between the file and the function, so a
-unit's own functions, variables, types and constants get its name as a prefix, and its macros are
-undefined at its end. That is what lets each instruction set paste the same kernel templates.
+A header that sources share comes once, before the first that needs it. Each source is a unit, with
+its templates pasted where it includes them. C has no scope between the file and the function, so
+a unit's own functions, variables, types and constants get its name as a prefix, and its macros are
+undefined at its end. That is what lets each instruction set paste the same kernel templates. A name
+that a macro declares is left as it is, and the compiler says if two of those clash.
 """
 
 import re
@@ -34,6 +35,10 @@ PREAMBLE = """/* miniml as one source file. Build it beside miniml.h, with no sp
  */
 #if !defined(MINIML_ASSERTS) && !defined(NDEBUG)
 #define NDEBUG
+#endif
+
+#ifdef __clang__ /* It excuses an unused inline function only in a header. */
+#pragma clang diagnostic ignored "-Wunused-function"
 #endif
 """
 
@@ -132,6 +137,9 @@ def declared_names(parts: list[list[str]]) -> Iterator[str]:
     """The name in one declarator, with any tag or enum constants that it defines."""
     name = None
     for index, part in enumerate(parts):
+        if part[0] == "(" and name and name.isupper():  # a macro's arguments
+            name = None
+            continue
         if part[0] == "{":
             if name:
                 yield name
@@ -203,12 +211,15 @@ def isolated(source: Path, shared: list[Path], shared_names: set[str]) -> str:
 def main() -> None:
     sources = [Path(argument) for argument in sys.argv[1:]]
     shared = shared_headers(sources)
-    sections = {header: pasted(header, shared) for header in shared}
-    seen_by_all = text_of(Path("include/miniml.h")) + "".join(sections.values())
+    seen_by_all = "".join(map(text_of, [Path("include/miniml.h"), *shared]))
     shared_names = {token[0] for token in code_tokens(seen_by_all)}
 
     # base/ goes last: the system headers that it includes define macros such as `near` and `min`.
+    sections = {}
     for source in sorted(sources, key=lambda source: source.parent.name == "base"):
+        for header in headers_of(source):
+            if header in shared and header not in sections:
+                sections[header] = pasted(header, shared)
         sections[source] = isolated(source, shared, shared_names)
 
     licence = "\n".join(f" * {line}".rstrip() for line in text_of(Path("LICENSE")).splitlines())
