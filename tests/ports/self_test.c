@@ -3,8 +3,8 @@
  *
  *     self_test OWN_FOLDER [COMMON_FOLDER]
  *
- * It leaves model.safetensors and probabilities.csv in its own folder, so that can be a later
- * run's common folder. It prints the name of the kernels that it used.
+ * It leaves model.safetensors, model.h and probabilities.csv in its own folder, so that can be a
+ * later run's common folder. It prints the name of the kernels that it used.
  */
 #include "samples.h"
 
@@ -40,6 +40,8 @@ static void train_and_save(const char *folder, const miniml_matrix *x, const int
     EXPECT(!miniml_classifier_fit(classifier, x, labels, &error));
     for (int i = 0; i < 2; i++) /* the second save has a file to replace */
         EXPECT(!miniml_classifier_save(classifier, path_in(folder, "model.safetensors"), &error));
+    EXPECT(!miniml_model_export(miniml_classifier_model(classifier), path_in(folder, "model.h"),
+                                &error));
     EXPECT(!miniml_classifier_probabilities(&probabilities, classifier, x, &error));
     EXPECT(!miniml_matrix_write(probabilities, path_in(folder, "probabilities.csv"), &error));
     miniml_matrix_free(probabilities);
