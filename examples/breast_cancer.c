@@ -27,20 +27,21 @@ static void print_losses(const miniml_summary *summary) {
 static int print_mistakes(const miniml_classifier *model, const miniml_contents *data,
                           miniml_error *error) {
     size_t right = 0;
-    size_t *rows = malloc(data->rows * sizeof *rows);
+    size_t *rows = (size_t *)malloc(data->rows * sizeof *rows);
     if (!rows) {
         snprintf(error->message, sizeof error->message, "out of memory");
         return 1;
     }
-    int failed = miniml_classifier_review(model, data->inputs, data->labels, rows, &right, error);
-    if (!failed) {
+    miniml_status status =
+        miniml_classifier_review(model, data->inputs, data->labels, rows, &right, error);
+    if (status == MINIML_OK) {
         printf("  %zu of %zu training rows are right. The misclassified rows:", right, data->rows);
         for (size_t i = right; i < data->rows; i++)
             printf("%s %3zu", (i - right) % 18 ? "" : "\n   ", rows[i]);
         printf("\n");
     }
     free(rows);
-    return failed;
+    return status != MINIML_OK;
 }
 
 static int run_classic(const miniml_contents *train, const miniml_contents *test,

@@ -36,7 +36,7 @@ static void print_stages(const miniml_summary *summary) {
 static int measure_mean(const miniml_matrix *train, const miniml_matrix *test, double *sum,
                         miniml_error *error) {
     size_t columns = miniml_matrix_columns(train);
-    float *train_means = malloc(3 * columns * sizeof(float));
+    float *train_means = (float *)malloc(3 * columns * sizeof(float));
     if (!train_means) {
         snprintf(error->message, sizeof error->message, "out of memory");
         return 1;
