@@ -139,7 +139,6 @@ static bool take_scalar(json_parser *parser, miniml_json *value) {
     return true;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it */
 static bool take_value(json_parser *parser, miniml_json *value, int depth) {
     const bool object = take_mark(parser, '{');
     if (!object && !take(parser, '['))
