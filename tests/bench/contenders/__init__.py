@@ -1,0 +1,1 @@
+"""What is timed. Each public function here is a job that runs in a worker; see turns.py."""

@@ -1,0 +1,1 @@
+"""The rows of the benchmark, by topic. main.py lists them."""

@@ -1,0 +1,165 @@
+"""Training speed against PyTorch and JAX."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+import scipy.sparse
+
+import data
+import miniml
+import models
+import report
+from miniml import Dataset, Model
+from report import Settings
+from turns import Contender, Record, once, race
+from work import Array, Layer, Options, Rows, Training
+
+LOSS_TOLERANCE = 0.01  # between contenders' mean losses in each of the first two epochs
+RANDOM_START_RATE = 1e-3
+
+
+def random_layers(widths: list[int], activations: list[str]) -> list[Layer]:
+    return [
+        Layer(
+            data.noise(outputs, inputs, seed=index) / np.float32(np.sqrt(inputs)),
+            np.zeros(outputs, np.float32),
+            activations[index],
+        )
+        for index, (inputs, outputs) in enumerate(itertools.pairwise(widths))
+    ]
+
+
+def supervised(x: Rows, y: Array, hidden: list[int], activation: str, batch: int) -> Training:
+    """A classifier for int labels, or a regressor, on as many rows as fill whole batches."""
+    if y.dtype.kind == "f":
+        preset, outputs, last = "regressor", y.shape[1], "linear"
+    else:
+        preset, outputs, last = "classifier", int(y.max()) + 1, "softmax"
+        outputs, last = (1, "sigmoid") if outputs == 2 else (outputs, last)
+    layers = random_layers([x.shape[1], *hidden, outputs], [activation] * len(hidden) + [last])
+    options: Options = {"layers": ",".join(map(str, hidden)) or "none", "activation": activation}
+    rows = len(y) // batch * batch
+    return Training(preset, options, layers, x[:rows], y[:rows], batch)
+
+
+def random_autoencoder(x: Rows, activation: str, batch: int) -> Training:
+    widths = [2000, 1000, 500, 50, 500, 1000, 2000]
+    layers = random_layers(widths, [activation, activation, "linear"] * 2)
+    options: Options = {"layers": "1000,500,50", "activation": activation, "pretrain": "none"}
+    return Training("autoencoder", options, layers, x, None, batch)
+
+
+def peers(work: Training, with_jax: bool = True) -> list[Contender]:
+    """Every set-up of the frameworks that might be the fastest."""
+    found = []
+    for sparse in (False, True) if scipy.sparse.issparse(work.x) else (False,):
+        how, given = ", sparse first layer" if sparse else "", (work, sparse)
+        found.append(Contender(f"PyTorch on MKL{how}", "pytorch.train", given))
+        found.append(Contender(f"PyTorch on OpenBLAS{how}", "pytorch.train", given, "openblas"))
+        if with_jax:
+            found.append(Contender(f"JAX{how}", "xla.train", given, "openblas"))
+    return found
+
+
+def check_losses(ours: Record, others: list[Record]) -> None:
+    for peer in others:
+        for mine, theirs in zip(ours.results[:2], peer.results[:2], strict=True):
+            report.agree(peer.name, mine, theirs, LOSS_TOLERANCE)
+
+
+def compare(
+    settings: Settings, work: Training, threads: int, with_jax: bool = True
+) -> list[Record]:
+    ours = Contender("miniml", "ours.train", (work, threads))
+    records = settings.race(ours, peers(work, with_jax), threads)
+    check_losses(records[0], records[1:])
+    return records
+
+
+def default_epochs(name: str, threads: int) -> tuple[str, Options, tuple[Rows, None]]:
+    """Arguments for ours.epochs: a default fit, on the whole batches of 128 that the peers get."""
+    x = data.words(name).x
+    options = models.REDUCTION | {"batch": 128, "validation": 0, "threads": threads}
+    return "autoencoder", options, (x[: x.shape[0] // 128 * 128], None)
+
+
+def default_autoencoder(settings: Settings, name: str) -> None:
+    """miniml's timed fit has the default length, shuffling, schedule and regularisation.
+
+    The peers do without those costs, so their losses are checked against a second, plain fit.
+    """
+    preset, options, (x, _) = arguments = default_epochs(name, 2)
+    start = Model(preset, options).prepare(Dataset(x))
+    scaled = scipy.sparse.csr_array(start.run(x, "scaled"))
+    work = Training(preset, options, miniml.layers(start), scaled, None, 128, rate=3e-4)
+    records = settings.race(Contender("miniml", "ours.epochs", arguments), peers(work), 2)
+    if records[1:]:
+        check_losses(race([Contender("miniml", "ours.train", (work, 2, 1))], 2, 1)[0], records[1:])
+    title = f"An epoch of the default 2000-1000-500-50 autoencoder on {name}, batch 128, 2 threads"
+    report.speed(title, records, 3)
+
+
+def wordnet(settings: Settings) -> None:
+    """An epoch of the default autoencoder on WordNet."""
+    default_autoencoder(settings, "WordNet")
+
+
+def news(settings: Settings) -> None:
+    """An epoch of the default autoencoder on 20news."""
+    default_autoencoder(settings, "20news")
+
+
+def sigmoid(settings: Settings) -> None:
+    """Steps of a sigmoid autoencoder on dense input, at batch 32 and 128."""
+    for batch, target in ((32, 2.0), (128, 1.4)):
+        work = random_autoencoder(data.noise(24 * batch, 2000), "sigmoid", batch)
+        title = f"24 steps of sigmoid 2000-1000-500-50 on dense input, batch {batch}, 2 threads"
+        report.speed(title, compare(settings, work, 2), target)
+
+
+def fashion(settings: Settings) -> None:
+    """An epoch of ReLU 784-256-10 on Fashion-MNIST."""
+    work = supervised(data.fashion().x, data.fashion().y, [256], "relu", 64)
+    title = "An epoch of ReLU 784-256-10 on Fashion-MNIST, batch 64, 2 threads"
+    report.speed(title, compare(settings, work, 2), 2.5)
+
+
+def tiny(settings: Settings) -> None:
+    """Training 30-100-1 on one thread, with sigmoid and with ReLU."""
+    x = data.noise(32 * 1000, 30)
+    for activation in ("sigmoid", "relu"):
+        work = supervised(x, data.learnable_labels(x, 2), [100], activation, 32)
+        title = f"1,000 steps of {activation} 30-100-1, batch 32, 1 thread"
+        report.speed(title, compare(settings, work, 1), 2)
+
+
+def whole_fit(settings: Settings) -> None:
+    """A whole default fit on WordNet, against PyTorch's time to the same test error.
+
+    PyTorch first gets a little more than the target's time. While it reaches the error, it tries
+    again with a shorter schedule.
+    """
+    title, target = "A whole default autoencoder fit on WordNet with tf-idf, 2 threads", 4
+    seconds, model = models.reduction("WordNet")
+    goal = model.score(Dataset(data.words("WordNet").test_x)).reconstruction_error
+    ours = f"{report.duration(seconds)} to test error {goal:.4f}"
+    if settings.only_miniml:
+        report.line(title, ours, target=f"{target}×")
+        return
+    train, test = models.tfidf("WordNet")
+    work = dataclasses.replace(random_autoencoder(train, "relu", 128), rate=RANDOM_START_RATE)
+    allowed, needed = 1.1 * target * seconds, None
+    while True:
+        name, given = "PyTorch on OpenBLAS, sparse first layer", (work, test, goal, allowed)
+        spent, error = once(Contender(name, "pytorch.reach", given, "openblas"), 2)
+        report.note(f"PyTorch: test error {error:.4f} after {report.duration(spent)}")
+        if error > goal:
+            break
+        allowed, needed = 0.75 * spent, spent
+    if needed:
+        against, result = f"PyTorch: {report.duration(needed)}", f"{needed / seconds:.2f}×"
+    else:
+        against = f"PyTorch: still {error:.4f} after {report.duration(spent)}"
+        result = f"over {spent / seconds:.1f}×"
+    report.line(title, ours, against, result, f"{target}×", (needed or spent) >= target * seconds)
