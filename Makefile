@@ -277,7 +277,10 @@ LINTING := $(filter lint format,$(MAKECMDGOALS))
 C_FILES := $(if $(LINTING),$(call files_ending,[ch]))
 PYTHON_FILES := $(if $(LINTING),$(call files_ending,py))
 SCRIPTS := $(if $(LINTING),$(shell grep -rIlE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(FILES) 2>/dev/null))
-TIDY_FILES := $(filter-out $(if $(MPICC),,examples/mpi_%),$(filter %.c,$(C_FILES)))
+# Files that need another library's headers are only checked for layout.
+FOREIGN_FILES := $(addprefix tests/bench/drivers/,fann.c onnxruntime.c xsmm.c) \
+  $(if $(MPICC),,examples/mpi_%)
+TIDY_FILES := $(filter-out $(FOREIGN_FILES),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
 PYTHON_TOOLS := $$(tests/python-env lint)/bin
 
@@ -286,8 +289,8 @@ lint: $(TIDY_FILES:%=build/lint/%.passed)
 	$(if $(SCRIPTS),$(Q)shellcheck -x $(SCRIPTS))
 	$(if $(PYTHON_FILES),$(Q)tools=$(PYTHON_TOOLS) && $$tools/ruff check -q $(PYTHON_FILES) && \
 	  $$tools/ruff format -q --diff $(PYTHON_FILES))
-	$(if $(PYTHON_FILES),$(Q)for folder in $(sort $(dir $(PYTHON_FILES))); do \
-	  $(PYTHON_TOOLS)/mypy $$folder*.py || exit; done)
+	$(if $(PYTHON_FILES),$(Q)for root in $$(printf '%s\n' $(PYTHON_FILES) | cut -d/ -f1-2 | uniq); \
+	  do $(PYTHON_TOOLS)/mypy $$root || exit; done)
 
 # gcc's warnings, then clang's with clang-tidy's checks.
 build/lint/examples/mpi_%: TIDY_FLAGS += $$($(MPICC) --showme:compile | sed 's/-I/-isystem /g')
