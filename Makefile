@@ -277,9 +277,8 @@ LINTING := $(filter lint format,$(MAKECMDGOALS))
 C_FILES := $(if $(LINTING),$(call files_ending,[ch]))
 PYTHON_FILES := $(if $(LINTING),$(call files_ending,py))
 SCRIPTS := $(if $(LINTING),$(shell grep -rIlE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(FILES) 2>/dev/null))
-# Files that need another library's headers are only checked for layout.
-FOREIGN_FILES := $(addprefix tests/bench/drivers/,fann.c onnxruntime.c xsmm.c) \
-  $(if $(MPICC),,examples/mpi_%)
+# Files that are built against other libraries are only checked for layout.
+FOREIGN_FILES := tests/bench/drivers/% $(if $(MPICC),,examples/mpi_%)
 TIDY_FILES := $(filter-out $(FOREIGN_FILES),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
 PYTHON_TOOLS := $$(tests/python-env lint)/bin
