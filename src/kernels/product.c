@@ -131,6 +131,22 @@ miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells 
     return status;
 }
 
+void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,
+                      size_t from_step) {
+    enum { SIDE = 4 * MINIML_LINE };
+    float buffer[SIDE * SIDE];
+    for (size_t row = 0; row < to->rows; row += SIDE) {
+        for (size_t column = 0; column < to->width; column += SIDE) {
+            const miniml_cells square = {buffer, miniml_min(SIDE, to->rows - row),
+                                         miniml_min(SIDE, to->width - column), SIDE};
+            kernels->transpose(&square, from + column * from_step + row, from_step);
+            for (size_t r = 0; r < square.rows; r++)
+                memcpy(to->values + (row + r) * to->stride + column, buffer + r * SIDE,
+                       square.width * sizeof *buffer);
+        }
+    }
+}
+
 /* Swaps the off-diagonal quarters of the square, then those of each quarter, and so on. */
 static void transpose_bits(uint64_t square[MINIML_WORD]) {
     uint64_t low = UINT32_MAX;

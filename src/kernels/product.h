@@ -11,9 +11,12 @@ typedef struct miniml_patch {
 
 typedef void miniml_patch_task(const void *context, miniml_patch patch, size_t member);
 
-/* The team, if a step of about `work` multiply-adds is worth the cache traffic of sharing it. */
+#define MINIML_SHARED_WORK 4e5 /* multiply-adds that are worth the cache traffic of sharing them   \
+                                */
+
+/* The team, if a step of about `work` multiply-adds is worth sharing. */
 static inline miniml_team *miniml_team_for(miniml_team *team, double work) {
-    return work >= 4e5 ? team : NULL;
+    return work >= MINIML_SHARED_WORK ? team : NULL;
 }
 
 void miniml_share_patches(miniml_team *team, size_t rows, size_t columns, size_t panel,
@@ -40,6 +43,10 @@ typedef struct miniml_operand {
  * writes, or with MINIML_ERROR_DATA if a result is not finite. */
 miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells *c,
                               miniml_operand a, miniml_operand b, size_t depth);
+
+/* As the kernel, but for a `to` that has no padding. */
+void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,
+                      size_t from_step);
 
 /* Turns the mask of rows x width cells into that of width x rows. */
 void miniml_mask_transpose(miniml_mask to, miniml_mask from, size_t rows, size_t width);

@@ -1,7 +1,7 @@
 /* Copies of a matrix with its cells in other places. */
 #include "matrix/matrix.h"
 
-#include "kernels/kernels.h"
+#include "kernels/product.h"
 
 #include <string.h>
 
@@ -34,23 +34,6 @@ miniml_status miniml_matrix_select(miniml_matrix **selection, const miniml_matri
     return MINIML_OK;
 }
 
-/* The kernel pads its rows, so each square goes through a buffer. */
-static void transpose_dense(miniml_matrix *to, const miniml_matrix *from) {
-    enum { SIDE = 4 * MINIML_LINE };
-    float buffer[SIDE * SIDE];
-    for (size_t row = 0; row < to->rows; row += SIDE) {
-        for (size_t column = 0; column < to->columns; column += SIDE) {
-            const miniml_cells square = {buffer, miniml_min(SIDE, to->rows - row),
-                                         miniml_min(SIDE, to->columns - column), SIDE};
-            from->runtime.kernels->transpose(&square, from->values + column * from->stride + row,
-                                             from->stride);
-            for (size_t r = 0; r < square.rows; r++)
-                memcpy(to->values + (row + r) * to->stride + column, buffer + r * SIDE,
-                       square.width * sizeof *buffer);
-        }
-    }
-}
-
 /* A counting sort by column. Each start serves as a cursor, running down from its row's end. */
 static void transpose_sparse(miniml_matrix *to, const miniml_matrix *from) {
     for (size_t at = from->starts[0]; at < from->starts[from->rows]; at++)
@@ -79,7 +62,9 @@ miniml_status miniml_matrix_transpose(miniml_matrix **transposed, const miniml_m
         transpose_sparse(*transposed, matrix);
     } else {
         MINIML_TRY(miniml_matrix_new(transposed, &matrix->runtime, rows, columns, error));
-        transpose_dense(*transposed, matrix);
+        miniml_transpose(matrix->runtime.kernels,
+                         &(miniml_cells){(*transposed)->values, rows, columns, columns},
+                         matrix->values, matrix->stride);
     }
     return MINIML_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef MINIML_NETWORK_NETWORK_H
 #define MINIML_NETWORK_NETWORK_H
 
-#include "kernels/runtime.h"
+#include "kernels/kernels.h"
 
 #define MINIML_MAX_DEPTH (2 * MINIML_MAX_LAYERS + 1) /* an encoder, hidden layers and an output */
 
@@ -25,5 +25,43 @@ void miniml_network_get(const miniml_network *network, const float *parameters, 
                         float *weights, float *biases);
 void miniml_network_set(const miniml_network *network, float *parameters, size_t layer,
                         const float *weights, const float *biases);
+
+/* A layer with this few outputs would waste most of each vector, so its weights are stored one row
+ * an output, and its sums run along those rows. */
+static inline bool miniml_layer_is_narrow(const miniml_layer *layer) {
+    return layer->outputs <= 4;
+}
+
+/* Any other layer is stored in panels of outputs, one row an input. This gives the panel that
+ * starts at output `first` or, for a narrow layer, all its weights. */
+static inline miniml_cells miniml_network_panel(const miniml_network *network, float *parameters,
+                                                size_t index, size_t first) {
+    const miniml_layer *layer = &network->layers[index];
+    float *start = parameters + network->weights_at[index];
+    if (miniml_layer_is_narrow(layer))
+        return (miniml_cells){start, layer->outputs, layer->inputs, miniml_padded(layer->inputs)};
+    const size_t width = miniml_min(network->kernels->panel, layer->outputs - first);
+    return (miniml_cells){start + first * layer->inputs, layer->inputs, width,
+                          miniml_padded(width)};
+}
+
+static inline float *miniml_network_biases(const miniml_network *network, size_t index) {
+    return network->parameters + network->biases_at[index];
+}
+
+/* The weight from `input` to `output`. */
+float *miniml_network_weight(const miniml_network *network, size_t index, size_t input,
+                             size_t output);
+
+/* Draws a layer's weights from a normal distribution, which MINIML_AUTO suits to the layer. */
+void miniml_network_draw(const miniml_network *network, size_t index, double deviation,
+                         uint64_t seed);
+
+/* Copies a layer to one of the same shape. */
+void miniml_network_copy_layer(const miniml_network *to, size_t to_index,
+                               const miniml_network *from, size_t from_index);
+
+/* The sum of the squared weights of the layers from `first` on. */
+double miniml_network_square_sum(const miniml_network *network, size_t first);
 
 #endif

@@ -1,0 +1,112 @@
+/* One layer's three products: forward, backward to its input, and the gradient of its weights. */
+#ifndef MINIML_NETWORK_LAYER_H
+#define MINIML_NETWORK_LAYER_H
+
+#include "base/memory.h"
+#include "kernels/product.h"
+#include "network/network.h"
+
+#define MINIML_CACHED_FLOATS 65536 /* a network this small stays in any level 2 cache */
+#define MINIML_LEARNED_ROWS 96     /* the most rows of a panel whose gradient is held at once */
+
+/* A batch of the values between two layers. */
+typedef struct miniml_units {
+    miniml_cells cells;
+    miniml_mask mask;
+    bool marked;   /* the mask is up to date, and counted in `density` */
+    bool gaps;     /* only the marked cells hold anything */
+    float density; /* the share of cells that may be non-zero */
+} miniml_units;
+
+/* Takes room for up to `rows` rows. */
+static inline void miniml_units_take(miniml_units *units, miniml_arena *arena, size_t rows,
+                                     size_t width) {
+    const size_t stride = miniml_stride(width);
+    units->cells =
+        (miniml_cells){miniml_arena_take(arena, rows, stride * sizeof(float)), rows, width, stride};
+    units->mask.words =
+        miniml_arena_take(arena, rows, miniml_groups(width, MINIML_WORD) * sizeof(uint64_t));
+    units->mask.step = rows;
+}
+
+/* Too few cells to a row, and finding the zeros costs more than skipping them saves. */
+static inline bool miniml_worth_marking(size_t width) {
+    return width >= 48;
+}
+
+/* Records whether the mask has been written, and counts it if so. */
+void miniml_units_settle(miniml_units *units, const miniml_kernels *kernels, bool marked);
+
+typedef struct miniml_dropout {
+    float share; /* 0 for none */
+    uint32_t key;
+} miniml_dropout;
+
+/* Drops from `cells`, a patch of rows that are `width` wide, and multiplies the rest by `gain`. */
+static inline void miniml_dropout_apply(const miniml_kernels *kernels, const miniml_cells *cells,
+                                        miniml_dropout dropout, miniml_patch patch, size_t width,
+                                        float gain) {
+    const miniml_draw draw = {dropout.key, (uint32_t)(patch.row * width + patch.column),
+                              (uint32_t)width};
+    kernels->drop(cells, draw, dropout.share, gain);
+}
+
+/* About how many multiply-adds a product takes, counting a weight's trip from memory as a few. */
+static inline double miniml_layer_work(const miniml_layer *layer, size_t rows) {
+    return (double)layer->inputs * (double)layer->outputs * ((double)rows + 4);
+}
+
+static inline miniml_team *miniml_layer_team(miniml_team *team, const miniml_layer *layer,
+                                             size_t rows) {
+    return team ? miniml_team_for(team, miniml_layer_work(layer, rows)) : NULL;
+}
+
+/* output = activation(input x weights + biases), with dropout. */
+void miniml_layer_forward(const miniml_network *network, size_t index, const miniml_units *input,
+                          miniml_units *output, int activation, miniml_dropout dropout,
+                          miniml_team *team);
+
+/* Working memory for the other two products. */
+typedef struct miniml_workspace {
+    miniml_team *team;
+    float *scratch; /* `scratch_size` floats for each member of the team */
+    size_t scratch_size;
+    float *turned_deltas;
+    uint64_t *turned_mask;
+} miniml_workspace;
+
+/* Takes room for batches of up to `rows` rows through the layers from `first` on. */
+void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
+                           const miniml_network *network, size_t first, size_t rows,
+                           miniml_team *team);
+
+/* From the loss's gradient at this layer's sums, `deltas`, to that at the sums of the layer before,
+ * whose output was `input`, after `dropout`. */
+void miniml_layer_backward(const miniml_network *network, size_t index, const miniml_cells *deltas,
+                           const miniml_units *input, miniml_dropout dropout,
+                           const miniml_cells *input_deltas, const miniml_workspace *workspace);
+
+/* What becomes of a gradient. The arrays have the layout of the parameters. */
+typedef struct miniml_ending {
+    float *sums; /* if not NULL, the gradient is added here, and no step is taken */
+    miniml_update update;
+    float *first, *second;
+} miniml_ending;
+
+/* Works out the gradient a few rows at a time, and ends each piece while it is in the cache. */
+void miniml_layer_learn(const miniml_network *network, size_t index, const miniml_units *input,
+                        const miniml_cells *deltas, const miniml_ending *ending,
+                        const miniml_workspace *workspace);
+
+/* Whether a product with `rows` rows of this density and `width` outputs should skip zeros. Either
+ * way gives the same bits. */
+static inline bool miniml_skips_zeros(const miniml_units *units, const miniml_kernels *kernels,
+                                      size_t rows, size_t width) {
+    if (!units->marked || units->gaps)
+        return units->gaps;
+    /* A row that skips takes as long for one vector of outputs as for eight. */
+    const size_t vectors = rows < 3 ? 8 : miniml_min(8, width / kernels->lanes + 1);
+    return units->density * 12 + 0.5F < (float)vectors;
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "network/layer.h"
+
+void miniml_units_settle(miniml_units *units, const miniml_kernels *kernels, bool marked) {
+    const miniml_cells *cells = &units->cells;
+    units->marked = marked;
+    units->density = marked ? (float)kernels->count(units->mask, cells->rows, cells->width) /
+                                  ((float)cells->rows * (float)cells->width)
+                            : 1;
+}
+
+typedef struct forward_job {
+    const miniml_network *network;
+    size_t index;
+    const miniml_units *input;
+    const miniml_units *output;
+    int activation;
+    miniml_dropout dropout;
+    bool skips, marks;
+} forward_job;
+
+static void forward_patch(const void *context, miniml_patch patch, size_t member) {
+    const forward_job *job = context;
+    const miniml_network *network = job->network;
+    const miniml_kernels *kernels = network->kernels;
+    const miniml_cells *all = &job->input->cells;
+    const miniml_cells input = miniml_cells_part(all, patch.row, patch.rows, 0, all->width);
+    const miniml_cells output =
+        miniml_cells_part(&job->output->cells, patch.row, patch.rows, patch.column, patch.width);
+    const miniml_cells weights =
+        miniml_network_panel(network, network->parameters, job->index, patch.column);
+    (void)member;
+
+    if (miniml_layer_is_narrow(&network->layers[job->index])) {
+        kernels->dots(&output, &input, &weights);
+    } else {
+        const miniml_mask *mask = &job->input->mask;
+        kernels->multiply(&(miniml_block){
+            .rows = patch.rows,
+            .depth = input.width,
+            .width = weights.stride,
+            .a = input.values,
+            .a_row_step = input.stride,
+            .a_depth_step = 1,
+            .mask = {job->skips ? mask->words + patch.row : NULL, mask->step},
+            .b = weights.values,
+            .b_step = weights.stride,
+            .c = output.values,
+            .c_step = output.stride,
+            .cold = network->size > MINIML_CACHED_FLOATS,
+        });
+    }
+
+    kernels->activate(&output, miniml_network_biases(network, job->index) + patch.column,
+                      job->activation);
+    if (job->dropout.share > 0)
+        miniml_dropout_apply(kernels, &output, job->dropout, patch, job->output->cells.width,
+                             1 / (1 - job->dropout.share));
+    if (job->marks) {
+        const miniml_mask *mask = &job->output->mask;
+        kernels->mark(&output, (miniml_mask){mask->words + patch.column / MINIML_WORD * mask->step +
+                                                 patch.row,
+                                             mask->step});
+    }
+}
+
+void miniml_layer_forward(const miniml_network *network, size_t index, const miniml_units *input,
+                          miniml_units *output, int activation, miniml_dropout dropout,
+                          miniml_team *team) {
+    const miniml_kernels *kernels = network->kernels;
+    const miniml_layer *layer = &network->layers[index];
+    const size_t rows = input->cells.rows;
+    const bool softmax = activation == MINIML_ACTIVATION_SOFTMAX;
+    const forward_job job = {
+        .network = network,
+        .index = index,
+        .input = input,
+        .output = output,
+        .activation = softmax ? MINIML_ACTIVATION_LINEAR : activation,
+        .dropout = dropout,
+        .skips = miniml_skips_zeros(input, kernels, rows, layer->outputs),
+        .marks = activation == MINIML_ACTIVATION_RELU && miniml_worth_marking(layer->outputs) &&
+                 index + 1 < network->depth && !miniml_layer_is_narrow(layer + 1),
+    };
+    output->cells.rows = rows;
+    output->gaps = false;
+    miniml_cover(miniml_layer_team(team, layer, rows), rows, layer->outputs, kernels->panel,
+                 forward_patch, &job);
+    if (softmax)
+        kernels->activate(&output->cells, NULL, activation);
+    miniml_units_settle(output, kernels, job.marks);
+}

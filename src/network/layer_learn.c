@@ -1,0 +1,104 @@
+/* The gradient of a layer's weights, input[rows x inputs] transposed times deltas[rows x outputs],
+ * and the step that follows. The whole gradient is never stored. */
+#include "network/layer.h"
+
+typedef struct learn_job {
+    const miniml_network *network;
+    size_t index;
+    const miniml_cells *input;
+    miniml_mask turned_mask; /* has words if zeros are skipped */
+    const miniml_cells *deltas;
+    const miniml_ending *ending;
+    const miniml_workspace *workspace;
+} learn_job;
+
+/* Works out a block of the gradient, for the parameters that start at `at`, and ends it. */
+static void learn_block(const learn_job *job, miniml_block *block, size_t at,
+                        const miniml_update *update, size_t member) {
+    const miniml_network *network = job->network;
+    const miniml_ending *ending = job->ending;
+    block->depth = job->deltas->rows;
+    block->accumulate = ending->sums != NULL;
+    block->c = ending->sums ? ending->sums + at
+                            : job->workspace->scratch + member * job->workspace->scratch_size;
+    block->c_step = block->width;
+    network->kernels->multiply(block);
+    if (!ending->sums)
+        network->kernels->update(update, block->c, network->parameters + at, ending->first + at,
+                                 ending->second + at, block->rows * block->width);
+}
+
+/* A bias is a weight on an input of 1, which no penalty touches. */
+static void learn_biases(const learn_job *job, size_t column, size_t width, size_t member) {
+    const float one = 1;
+    miniml_update update = job->ending->update;
+    update.l2 = 0;
+    update.shrink = 1;
+    miniml_block block = {.rows = 1,
+                          .width = miniml_padded(width),
+                          .a = &one,
+                          .b = job->deltas->values + column,
+                          .b_step = job->deltas->stride};
+    learn_block(job, &block, job->network->biases_at[job->index] + column, &update, member);
+}
+
+/* Here a patch's rows are outputs, and its columns are inputs. */
+static void learn_narrow(const void *context, miniml_patch patch, size_t member) {
+    const learn_job *job = context;
+    const size_t stride = miniml_padded(job->input->width);
+    for (size_t o = patch.row; o < patch.row + patch.rows; o++) {
+        miniml_block block = {.rows = 1,
+                              .width = miniml_padded(patch.width),
+                              .a = job->deltas->values + o,
+                              .a_depth_step = job->deltas->stride,
+                              .b = job->input->values + patch.column,
+                              .b_step = job->input->stride};
+        learn_block(job, &block, job->network->weights_at[job->index] + o * stride + patch.column,
+                    &job->ending->update, member);
+    }
+    if (patch.row == 0 && patch.column == 0)
+        learn_biases(job, 0, job->deltas->width, member);
+}
+
+/* Here a patch's rows are inputs, and its columns are outputs. */
+static void learn_wide(const void *context, miniml_patch patch, size_t member) {
+    const learn_job *job = context;
+    const size_t width = miniml_padded(patch.width);
+    const size_t start = job->network->weights_at[job->index] + patch.column * job->input->width;
+    /* Short pieces let the fetching of weights overlap the sums, unless the deltas are too many to
+     * stay in the cache from one piece to the next. */
+    const size_t piece = job->deltas->rows > 256 ? MINIML_LEARNED_ROWS : 12;
+    for (size_t i = patch.row; i < patch.row + patch.rows; i += piece) {
+        const miniml_mask *mask = &job->turned_mask;
+        miniml_block block = {.rows = miniml_min(piece, patch.row + patch.rows - i),
+                              .width = width,
+                              .a = job->input->values + i,
+                              .a_row_step = 1,
+                              .a_depth_step = job->input->stride,
+                              .mask = {mask->words ? mask->words + i : NULL, mask->step},
+                              .b = job->deltas->values + patch.column,
+                              .b_step = job->deltas->stride};
+        learn_block(job, &block, start + i * width, &job->ending->update, member);
+    }
+    if (patch.row == 0)
+        learn_biases(job, patch.column, patch.width, member);
+}
+
+void miniml_layer_learn(const miniml_network *network, size_t index, const miniml_units *input,
+                        const miniml_cells *deltas, const miniml_ending *ending,
+                        const miniml_workspace *workspace) {
+    const miniml_layer *layer = &network->layers[index];
+    const size_t panel = network->kernels->panel;
+    miniml_team *team = miniml_layer_team(workspace->team, layer, deltas->rows);
+    learn_job job = {network, index,  &input->cells, {NULL, layer->inputs},
+                     deltas,  ending, workspace};
+    if (miniml_layer_is_narrow(layer)) {
+        miniml_cover(team, layer->outputs, layer->inputs, panel, learn_narrow, &job);
+        return;
+    }
+    if (miniml_skips_zeros(input, network->kernels, layer->inputs, layer->outputs)) {
+        job.turned_mask.words = workspace->turned_mask;
+        miniml_mask_transpose(job.turned_mask, input->mask, deltas->rows, layer->inputs);
+    }
+    miniml_cover(team, layer->inputs, layer->outputs, panel, learn_wide, &job);
+}

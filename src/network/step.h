@@ -1,0 +1,54 @@
+/* One batch through a network: its loss, and the step that lowers it. */
+#ifndef MINIML_NETWORK_STEP_H
+#define MINIML_NETWORK_STEP_H
+
+#include "network/batch.h"
+
+/* Rows with their targets. Without `classes` or `y`, the target is the input of the first layer
+ * that learns. */
+typedef struct miniml_examples {
+    miniml_sample x;
+    const uint32_t *classes; /* for each row of the matrix, its label's place among the classes */
+    const miniml_matrix *y;
+} miniml_examples;
+
+/* What is to be learned. */
+typedef struct miniml_lesson {
+    const miniml_network *network;
+    const miniml_scaler *input, *target;
+    size_t frozen; /* the first layers, which do not learn */
+    size_t code;   /* the layers that make a code, to which dropout does not apply; or 0 */
+    int loss;      /* a miniml_loss */
+} miniml_lesson;
+
+/* A lesson with the memory for its batches. */
+typedef struct miniml_stepper {
+    miniml_lesson lesson;
+    size_t capacity; /* rows */
+    miniml_units units[MINIML_MAX_DEPTH + 1];
+    miniml_workspace workspace;
+    float *deltas[2];
+    float *weights, *losses; /* one a row */
+    void *memory;            /* all of the above; release it when done */
+} miniml_stepper;
+
+bool miniml_stepper_init(miniml_stepper *stepper, const miniml_lesson *lesson, size_t capacity,
+                         const miniml_allocator *allocator, miniml_team *team);
+
+/* What differs from one step of training to the next. */
+typedef struct miniml_step {
+    float masking, gaussian, dropout;
+    uint64_t key;
+    double row_weight; /* the gradient is the sum over rows of this x weight x the row's gradient */
+    float encoder_rate; /* multiplies the rate of the layers that make the code */
+    miniml_ending ending;
+} miniml_step;
+
+/* Returns the batch's weighted sum of losses. With a `step`, the network then learns from it. */
+double miniml_stepper_run(miniml_stepper *stepper, const miniml_examples *examples, size_t first,
+                          size_t count, const miniml_step *step);
+
+/* The weighted mean loss of all the examples. */
+double miniml_stepper_measure(miniml_stepper *stepper, const miniml_examples *examples);
+
+#endif
