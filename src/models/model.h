@@ -35,6 +35,33 @@ miniml_status miniml_model_shape(miniml_model *model, const miniml_layer *layers
 /* Fails unless `model` is non-NULL and has weights. */
 miniml_status miniml_model_check_fitted(const miniml_model *model, miniml_error *error);
 
+/* Each kind's handle is the model itself, under another name. */
+static inline void *miniml_handle(const void *model) {
+    union {
+        const void *given;
+        void *plain;
+    } pointer = {model};
+    return pointer.plain;
+}
+
+/* As miniml_model_create, with `options` that must be NULL or of this kind. */
+miniml_status miniml_model_create_as(miniml_model **model, miniml_kind kind,
+                                     const miniml_options *options, miniml_error *error);
+
+/* An unfitted model with the runtime and options of `model`, and no encoder. */
+miniml_status miniml_model_blank(miniml_model **blank, const miniml_model *model,
+                                 miniml_error *error);
+
+/* Gives a blank model copies of the first `depth` layers, scalers, classes and schema of another.
+ */
+miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *model, size_t depth,
+                                       miniml_error *error);
+
+/* The place of a label among a classifier's classes; class_count if it has none. */
+size_t miniml_model_class_of(const miniml_model *model, int label);
+miniml_status miniml_model_check_label(const miniml_model *model, int label, size_t row,
+                                       miniml_error *error);
+
 /* "classifier", "regressor", "autoencoder" or "pca". */
 const char *miniml_kind_name(int kind);
 

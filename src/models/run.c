@@ -1,0 +1,357 @@
+#include "models/run.h"
+
+#include "network/batch.h"
+
+#include <string.h>
+
+#define BLOCK_BYTES ((size_t)4 << 20) /* the most that a thread's block of rows may take */
+
+/* What to work out: `output`, from the input of layer `first`. */
+typedef struct route {
+    const miniml_model *model;
+    miniml_output output;
+    size_t first, end; /* the layers to run */
+    size_t width;      /* of a row of results */
+} route;
+
+/* The memory for one block of rows. */
+typedef struct pass {
+    miniml_units units[MINIML_MAX_DEPTH + 1];
+    float *spare; /* one padded row of inputs, or of classes */
+} pass;
+
+static bool has_code(const miniml_model *model) {
+    return model->summary.kind == MINIML_KIND_AUTOENCODER || model->summary.kind == MINIML_KIND_PCA;
+}
+
+size_t miniml_model_width(const miniml_model *model, miniml_output output) {
+    if (!model || model->network.depth == 0)
+        return 0;
+    const miniml_summary *summary = &model->summary;
+    const size_t outputs = summary->layers[summary->layer_count - 1].outputs;
+    switch (output) {
+    case MINIML_OUTPUT_ANSWER:
+        if (has_code(model))
+            return summary->layers[summary->encoder_layers].inputs;
+        return summary->class_count ? summary->class_count : outputs;
+    case MINIML_OUTPUT_CLASS:
+        return summary->class_count > 0;
+    case MINIML_OUTPUT_RECONSTRUCTION:
+        return has_code(model) ? outputs : 0;
+    case MINIML_OUTPUT_ERROR:
+        return has_code(model);
+    case MINIML_OUTPUT_RAW:
+        return outputs;
+    case MINIML_OUTPUT_SCALED:
+        return summary->inputs;
+    default:
+        return 0;
+    }
+}
+
+static miniml_status plan_route(route *way, const miniml_model *model, miniml_output output,
+                                miniml_error *error) {
+    *way = (route){model, output, 0, 0, miniml_model_width(model, output)};
+    if (way->width == 0) {
+        MINIML_TRY(miniml_model_check_fitted(model, error));
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "this %s does not give output %d",
+                           miniml_kind_name(model->summary.kind), (int)output);
+    }
+    if (output == MINIML_OUTPUT_ANSWER && has_code(model))
+        way->end = model->summary.encoder_layers;
+    else if (output != MINIML_OUTPUT_SCALED)
+        way->end = model->network.depth;
+    return MINIML_OK;
+}
+
+/* Returns the bytes that it took from `memory`, which may be NULL to learn only that. */
+static size_t lay_out(pass *p, const route *way, size_t rows, unsigned char *memory) {
+    const miniml_summary *summary = &way->model->summary;
+    miniml_arena arena = {memory, 0};
+    miniml_units_take(&p->units[way->first], &arena, rows, summary->layers[way->first].inputs);
+    for (size_t i = way->first; i < way->end; i++)
+        miniml_units_take(&p->units[i + 1], &arena, rows, summary->layers[i].outputs);
+    p->spare = miniml_arena_take(
+        &arena, miniml_padded(miniml_max(summary->inputs, summary->class_count)), sizeof(float));
+    return arena.used;
+}
+
+static void write_probabilities(const miniml_summary *summary, const float *outputs,
+                                float *result) {
+    const miniml_layer *last = &summary->layers[summary->layer_count - 1];
+    const bool is_tanh = last->activation == MINIML_ACTIVATION_TANH;
+    if (last->outputs == 1) {
+        result[1] = is_tanh ? (outputs[0] + 1) / 2 : outputs[0];
+        result[0] = 1 - result[1];
+        return;
+    }
+    float total = 0;
+    for (size_t i = 0; i < last->outputs; i++) {
+        result[i] = is_tanh ? (outputs[i] + 1) / 2 : outputs[i];
+        total += result[i];
+    }
+    for (size_t i = 0; last->activation != MINIML_ACTIVATION_SOFTMAX && i < last->outputs; i++)
+        result[i] = total > 0 ? result[i] / total : 1 / (float)last->outputs;
+}
+
+/* The squared distance from the outputs to the scaled row, which `spare` holds. */
+static float row_error(const miniml_model *model, const float *outputs, float *spare) {
+    const float weight = 0;
+    float half = 0;
+    model->network.kernels->loss(&(miniml_cells){spare, 1, model->input.width, 0}, outputs,
+                                 MINIML_CRITERION_SQUARED, &weight, &half);
+    return (float)(2 * (double)half * miniml_scaler_error_unit(&model->input));
+}
+
+/* Turns the last units that were run into a row of results; false if it is not finite. */
+static bool write_result(const route *way, const float *outputs, const miniml_row *row,
+                         float *spare, float *result) {
+    const miniml_model *model = way->model;
+    const miniml_kernels *kernels = model->network.kernels;
+    const bool answers = way->output == MINIML_OUTPUT_ANSWER;
+    if (way->output == MINIML_OUTPUT_CLASS || (answers && model->summary.class_count > 0)) {
+        float *probabilities = answers ? result : spare;
+        write_probabilities(&model->summary, outputs, probabilities);
+        float total = 0;
+        for (size_t i = 0; i < model->summary.layers[way->end - 1].outputs; i++)
+            total += outputs[i];
+        if (!answers)
+            *result = (float)miniml_best_class(probabilities, model->summary.class_count);
+        return isfinite(total);
+    }
+    if (way->output == MINIML_OUTPUT_SCALED || way->output == MINIML_OUTPUT_ERROR) {
+        if (!miniml_scaler_apply(&model->input, kernels, row, spare, NULL))
+            return false;
+        outputs = way->output == MINIML_OUTPUT_SCALED ? spare : outputs;
+    }
+    if (way->output == MINIML_OUTPUT_ERROR)
+        *result = row_error(model, outputs, spare);
+    else if (way->output == MINIML_OUTPUT_RECONSTRUCTION)
+        miniml_scaler_undo(&model->input, outputs, result);
+    else if (answers && model->target.width > 0)
+        miniml_scaler_undo(&model->target, outputs, result);
+    else
+        memcpy(result, outputs, way->width * sizeof *result);
+    return way->width == 1 ? isfinite(*result) : kernels->finite(result, way->width);
+}
+
+/* Runs a block of rows; false if any of them is bad. */
+static bool run_block(const route *way, miniml_batch batch, unsigned char *memory, float *results) {
+    const miniml_model *model = way->model;
+    const miniml_network *network = &model->network;
+    pass p;
+    lay_out(&p, way, batch.count, memory);
+    if (way->end > 0 &&
+        !miniml_batch_load(&p.units[way->first], batch, way->first ? NULL : &model->input, network,
+                           way->first, (miniml_noise){0, 0, 0}, NULL))
+        return false;
+    for (size_t i = way->first; i < way->end; i++)
+        miniml_layer_forward(network, i, &p.units[i], &p.units[i + 1],
+                             network->layers[i].activation, (miniml_dropout){0, 0}, NULL);
+
+    const miniml_cells *outputs = &p.units[way->end].cells;
+    for (size_t r = 0; r < batch.count; r++) {
+        const miniml_row row =
+            miniml_row_of(batch.sample->matrix, miniml_sample_row(batch.sample, batch.first + r));
+        if (!write_result(way, outputs->values + r * outputs->stride, &row, p.spare,
+                          results + r * way->width))
+            return false;
+    }
+    return true;
+}
+
+/* Finds the first bad row from `first` on, and says what is wrong with it. */
+static miniml_status blame(const route *way, const miniml_sample *sample, size_t first,
+                           unsigned char *memory, float *results, miniml_error *error) {
+    const char *name = way->first ? "codes" : "x";
+    size_t i = first;
+    while (i + 1 < sample->count &&
+           run_block(way, (miniml_batch){sample, i, 1}, memory, results + i * way->width))
+        i++;
+    const size_t number = miniml_sample_row(sample, i);
+    const miniml_row row = miniml_row_of(sample->matrix, number);
+    MINIML_TRY(miniml_scaler_check_row(way->first ? MINIML_SCALE_NONE : way->model->input.kind,
+                                       &row, name, number, error));
+    return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                       "row %zu of %s is too large for this model: its result overflows", number,
+                       name);
+}
+
+typedef struct run_job {
+    const route *way;
+    const miniml_sample *sample;
+    float *results;
+    size_t block, bytes;   /* rows in a block, and the memory that they take */
+    unsigned char *memory; /* `bytes` for each member */
+    size_t first_bad[MINIML_MAX_THREADS];
+} run_job;
+
+static void run_blocks(void *context, size_t begin, size_t end, size_t member) {
+    run_job *job = context;
+    for (size_t first = begin * job->block;
+         first < miniml_min(end * job->block, job->sample->count); first += job->block) {
+        const miniml_batch batch = {job->sample, first,
+                                    miniml_min(job->block, job->sample->count - first)};
+        if (!run_block(job->way, batch, job->memory + member * job->bytes,
+                       job->results + first * job->way->width)) {
+            job->first_bad[member] = miniml_min(job->first_bad[member], first);
+            return;
+        }
+    }
+}
+
+/* Each thread takes whole blocks of rows through every layer, and so never waits for another. */
+static miniml_status run_route(const route *way, const miniml_sample *sample, float *results,
+                               miniml_team *given, miniml_error *error) {
+    const miniml_model *model = way->model;
+    double work = 0;
+    for (size_t i = way->first; i < way->end; i++)
+        work += miniml_layer_work(&model->network.layers[i], sample->count);
+    miniml_team *team =
+        given || sample->count < 8 ? given : miniml_runtime_team(&model->runtime, work);
+    const size_t members = miniml_team_size(team);
+
+    pass measured;
+    run_job job = {way, sample, results, 0, 0, NULL, {0}};
+    const size_t best = model->network.size > MINIML_CACHED_FLOATS ? 128 : 48;
+    job.block = miniml_min(miniml_min(best, BLOCK_BYTES / lay_out(&measured, way, 1, NULL) + 1),
+                           miniml_groups(sample->count, members));
+    job.bytes = lay_out(&measured, way, job.block, NULL);
+    job.memory = miniml_allocate(&model->runtime.allocator, members, job.bytes);
+    size_t first_bad = SIZE_MAX;
+    if (job.memory) {
+        for (size_t m = 0; m < members; m++)
+            job.first_bad[m] = SIZE_MAX;
+        miniml_team_run(team, miniml_groups(sample->count, job.block), run_blocks, &job);
+        for (size_t m = 0; m < members; m++)
+            first_bad = miniml_min(first_bad, job.first_bad[m]);
+    }
+    miniml_team_stop(given ? NULL : team);
+    miniml_status status = job.memory ? MINIML_OK : MINIML_NO_MEMORY(error);
+    if (first_bad != SIZE_MAX)
+        status = blame(way, sample, first_bad, job.memory, results, error);
+    miniml_release(job.memory);
+    return status;
+}
+
+miniml_status miniml_model_check_input(const miniml_model *model, const miniml_matrix *x,
+                                       miniml_error *error) {
+    MINIML_TRY(miniml_model_check_fitted(model, error));
+    MINIML_REQUIRE(x, error);
+    if (x->columns != model->summary.inputs)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "x has %zu columns, but the model takes %zu",
+                           x->columns, model->summary.inputs);
+    return MINIML_OK;
+}
+
+miniml_status miniml_model_run_sample(const miniml_model *model, miniml_output output,
+                                      const miniml_sample *sample, float *results,
+                                      miniml_team *team, miniml_error *error) {
+    route way;
+    MINIML_TRY(plan_route(&way, model, output, error));
+    return run_route(&way, sample, results, team, error);
+}
+
+miniml_status miniml_model_run_into_new(float **results, const miniml_model *model,
+                                        miniml_output output, const miniml_sample *sample,
+                                        miniml_team *team, miniml_error *error) {
+    *results = miniml_allocate(&model->runtime.allocator,
+                               miniml_times(sample->count, miniml_model_width(model, output)),
+                               sizeof **results);
+    if (!*results)
+        return MINIML_NO_MEMORY(error);
+    const miniml_status status =
+        miniml_model_run_sample(model, output, sample, *results, team, error);
+    if (status) {
+        miniml_release(*results);
+        *results = NULL;
+    }
+    return status;
+}
+
+static miniml_status run_matrix(miniml_matrix **result, const route *way, const miniml_matrix *x,
+                                miniml_error *error) {
+    const miniml_sample all = {x, NULL, x->rows, NULL};
+    MINIML_TRY(miniml_matrix_new(result, &way->model->runtime, x->rows, way->width, error));
+    const miniml_status status = run_route(way, &all, (*result)->values, NULL, error);
+    if (status) {
+        miniml_matrix_free(*result);
+        *result = NULL;
+    }
+    return status;
+}
+
+miniml_status miniml_model_run(miniml_matrix **result, const miniml_model *model,
+                               miniml_output output, const miniml_matrix *x, miniml_error *error) {
+    MINIML_REQUIRE_OUT(result, error);
+    route way;
+    MINIML_TRY(miniml_model_check_input(model, x, error));
+    MINIML_TRY(plan_route(&way, model, output, error));
+    return run_matrix(result, &way, x, error);
+}
+
+miniml_status miniml_model_decode(miniml_matrix **decoded, const miniml_model *model,
+                                  const miniml_matrix *codes, miniml_error *error) {
+    MINIML_REQUIRE_OUT(decoded, error);
+    route way;
+    MINIML_TRY(plan_route(&way, model, MINIML_OUTPUT_RECONSTRUCTION, error));
+    MINIML_REQUIRE(codes, error);
+    way.first = model->summary.encoder_layers;
+    const size_t width = model->network.layers[way.first].inputs;
+    if (codes->columns != width)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE,
+                           "codes has %zu columns, but the model's code has %zu", codes->columns,
+                           width);
+    return run_matrix(decoded, &way, codes, error);
+}
+
+size_t miniml_model_scratch_size(const miniml_model *model) {
+    route way;
+    pass measured;
+    if (plan_route(&way, model, MINIML_OUTPUT_RAW, NULL))
+        return 0;
+    return lay_out(&measured, &way, 1, NULL) + MINIML_ALIGNMENT;
+}
+
+/* `x` is a matrix of one row, of which only the cells' places are filled in. */
+static miniml_status run_one(const miniml_model *model, miniml_output output, miniml_matrix *x,
+                             float *result, void *scratch, miniml_error *error) {
+    route way;
+    MINIML_TRY(plan_route(&way, model, output, error));
+    MINIML_REQUIRE(result, error);
+    MINIML_REQUIRE(scratch, error);
+    x->columns = model->summary.inputs;
+    if (x->starts) {
+        const miniml_row row = miniml_row_of(x, 0);
+        MINIML_TRY(miniml_row_check_indexes(&row, 0, x->columns, error));
+    }
+    const miniml_sample one = {x, NULL, 1, NULL};
+    if (run_block(&way, (miniml_batch){&one, 0, 1}, miniml_align(scratch), result))
+        return MINIML_OK;
+    return blame(&way, &one, 0, miniml_align(scratch), result, error);
+}
+
+miniml_status miniml_model_run_row(const miniml_model *model, miniml_output output,
+                                   const float *row, float *result, void *scratch,
+                                   miniml_error *error) {
+    MINIML_REQUIRE(row, error);
+    miniml_matrix x = {.values = miniml_handle(row)};
+    return run_one(model, output, &x, result, scratch, error);
+}
+
+miniml_status miniml_model_run_sparse_row(const miniml_model *model, miniml_output output,
+                                          const uint32_t *indexes, const float *values,
+                                          size_t count, float *result, void *scratch,
+                                          miniml_error *error) {
+    size_t starts[2] = {0, count};
+    uint32_t no_index = 0;
+    float no_value = 0;
+    miniml_matrix x = {.values = &no_value, .starts = starts, .indexes = &no_index};
+    if (count > 0) {
+        MINIML_REQUIRE(indexes, error);
+        MINIML_REQUIRE(values, error);
+        x.indexes = miniml_handle(indexes);
+        x.values = miniml_handle(values);
+    }
+    return run_one(model, output, &x, result, scratch, error);
+}
