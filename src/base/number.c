@@ -3,8 +3,10 @@
 #include "base/number.h"
 
 #include "base/big.h"
+#include "base/bytes.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define LEAST_POWER (-64)
@@ -39,6 +41,14 @@ static const binary_format double_format = {53, -1074, 0x7ff0000000000000};
 /* ---- Reading ----------------------------------------------------------------------------------
  */
 
+#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#define HOT static inline __attribute__((always_inline)) /* so that a numeral lives in registers   \
+                                                          */
+#else
+#define HOT static inline
+#endif
+
+#define ONES UINT64_C(0x0101010101010101)
 #define WORD_DIGITS 19      /* always fit in 64 bits */
 #define DECIDING_DIGITS 770 /* no midpoint between two doubles has more */
 
@@ -51,45 +61,48 @@ typedef struct numeral {
     bool negative;
 } numeral;
 
-/* Takes up to eight digits at once, with no branch on how many there are. */
-static inline size_t scan_word(const char *text, uint64_t *digits) {
+/* How many bytes come before the first whose top bit is set. No other bits are. */
+HOT size_t count_unmarked(uint64_t marks) {
+#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+    return marks ? (size_t)__builtin_ctzll(marks) / 8 : 8;
+#else
+    return (size_t)((((marks - 1) & ~marks) >> 7 & ONES) * ONES >> 56);
+#endif
+}
+
+/* Takes up to eight digits at once, with no branch for each. */
+HOT size_t scan_word(const char *text, uint64_t *digits) {
     static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = 0x0101010101010101;
-    const unsigned char *b = (const unsigned char *)text;
-    uint64_t word = (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 |
-                    (uint64_t)b[3] << 24 | (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 |
-                    (uint64_t)b[6] << 48 | (uint64_t)b[7] << 56;
-    word ^= ones * '0';
-    const uint64_t others = ((word + ones * 0x76) | word) & ones * 0x80; /* bytes above 9 */
-    const uint64_t leading = ((others - 1) & ~others) >> 7 & ones; /* those before the first */
-    const size_t count = (size_t)(leading * ones >> 56);
-
+    uint64_t word = miniml_get_64((const unsigned char *)text) ^ ONES * '0';
+    const size_t count = count_unmarked(((word + ONES * 0x76) | word) & ONES * 0x80); /* above 9 */
     word = word << (32 - 4 * count) << (32 - 4 * count);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    word = (word * 10000 + (word >> 32)) & 0xffffffff;
+    word = word * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
+    word = word * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;
+    word = word * ((uint64_t)10000 << 32 | 1) >> 32;
     *digits = *digits * scales[count] + word;
     return count;
 }
 
-static inline const char *scan_digits(const char *at, const char *end, uint64_t *digits) {
+HOT const char *scan_digits(const char *at, const char *end, uint64_t *digits) {
     for (; at < end && miniml_is_digit(*at); at++)
         *digits = *digits * 10 + (uint64_t)(*at - '0');
     return at;
 }
 
-static inline const char *scan_fraction(const char *at, const char *end, uint64_t *digits) {
-    while (end - at > 8) {
-        at += scan_word(at, digits);
-        if (!miniml_is_digit(*at))
-            return at;
+HOT const char *scan_fraction(const char *at, const char *end, uint64_t *digits) {
+    if (end - at > 24) {
+        const size_t count = scan_word(at, digits);
+        if (count < 8 || !miniml_is_digit(at[8]))
+            return at + count;
+        at += 8 + scan_word(at + 8, digits);
+        at += scan_word(at, digits); /* a branch on 16 or 17 digits would often miss */
     }
     return scan_digits(at, end, digits);
 }
 
 /* `at` is an "e", which belongs to the number only if digits follow. */
-static inline const char *scan_exponent(const char *at, const char *end, int64_t *exponent) {
+HOT const char *scan_exponent(const char *at, const char *end, int64_t *exponent) {
     const bool negative = end - at > 1 && at[1] == '-';
     const bool has_sign = negative | (end - at > 1 && at[1] == '+');
     uint64_t size;
@@ -99,7 +112,7 @@ static inline const char *scan_exponent(const char *at, const char *end, int64_t
     return after ? after : at;
 }
 
-static inline const char *scan(const char *at, const char *end, char point, numeral *number) {
+HOT const char *scan(const char *at, const char *end, char point, numeral *number) {
     if (at == end)
         return NULL;
     number->negative = *at == '-';
@@ -194,7 +207,7 @@ static uint64_t round_exactly(numeral number, const binary_format *format) {
 }
 
 /* False unless the number is a normal float that is safely far from a midpoint between two. */
-static inline bool round_quickly(uint64_t digits, int64_t exponent, uint32_t *bits) {
+HOT bool round_quickly(uint64_t digits, int64_t exponent, uint32_t *bits) {
     *bits = 0;
     if (!digits)
         return true;
@@ -222,7 +235,7 @@ static uint32_t round_with_care(const char *text, const char *end, char point) {
                : (uint32_t)round_exactly(number, &float_format);
 }
 
-const char *miniml_parse_float(const char *text, const char *end, char point, float *value) {
+HOT const char *parse_float(const char *text, const char *end, char point, float *value) {
     numeral number;
     const char *after = scan(text, end, point, &number);
     if (!after)
@@ -237,6 +250,26 @@ const char *miniml_parse_float(const char *text, const char *end, char point, fl
     bits |= (uint32_t)number.negative << 31;
     memcpy(value, &bits, sizeof bits);
     return after;
+}
+
+const char *miniml_parse_float(const char *text, const char *end, char point, float *value) {
+    return parse_float(text, end, point, value);
+}
+
+size_t miniml_parse_floats(const char **text, const char *end, char point, char separator,
+                           float *values, size_t count) {
+    const char *at = *text;
+    size_t done = 0;
+    for (; done < count; done++) {
+        float value;
+        const char *after = parse_float(at, end, point, &value);
+        if (!after || after == end || *after != separator || fabsf(value) > FLT_MAX)
+            break;
+        values[done] = value;
+        at = after + 1;
+    }
+    *text = at;
+    return done;
 }
 
 const char *miniml_parse_double(const char *text, const char *end, char point, double *value) {

@@ -16,7 +16,12 @@ static inline bool miniml_is_digit(char c) {
 const char *miniml_parse_float(const char *text, const char *end, char point, float *value);
 const char *miniml_parse_double(const char *text, const char *end, char point, double *value);
 
-/* The same for digits alone. One too large gives UINT64_MAX. */
+/* Reads up to `count` finite numbers that are each followed by `separator`, moves `text` past them,
+ * and returns how many there were. */
+size_t miniml_parse_floats(const char **text, const char *end, char point, char separator,
+                           float *values, size_t count);
+
+/* As miniml_parse_float, for digits alone. One too large gives UINT64_MAX. */
 static inline const char *miniml_parse_count(const char *text, const char *end, uint64_t *value) {
     const char *at = text;
     uint64_t sum = 0;

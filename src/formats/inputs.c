@@ -189,7 +189,7 @@ static miniml_status check_text(const miniml_reading *reading, size_t index,
         if (other != MINIML_NOWHERE)
             return MINIML_REFUSE_CELL(
                 reading, words->entries[other].note, index,
-                "\"%s\" and \"%s\" (%s %zu) look like one category; spell them "
+                "\"%s\" and \"%s\" (%s %zu) differ only in case, a period or encoding; spell them "
                 "the same or, to keep them apart, name the column in the "
                 "option \"categorical\"",
                 MINIML_SHOWN(miniml_names_get(words, other)),

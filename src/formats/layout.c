@@ -296,11 +296,19 @@ static void place_header(miniml_layout *layout, const sample_row *header, size_t
     layout->first_line = header->line.number + 1;
 }
 
-/* With no header, only a row of one cell above wider ones can be a title. */
+/* With no header below it, a sparse row may be data. It is a title only if it is one cell, a word
+ * over a column of numbers, or the line that tells Excel the separator. */
+static bool is_title(const table_sample *sample, size_t index, const miniml_reading *reading) {
+    const sample_row *row = &sample->rows[index];
+    return row->cells == 1 ||
+           (row->reach == 1 && (weigh(sample, index, 0, SAMPLE_ROWS, reading).captions ||
+                                (row->cells == 2 && row->line.end[-2] == '=')));
+}
+
 static void place_data(miniml_layout *layout, const table_sample *sample, size_t top,
                        const miniml_reading *reading) {
     size_t first = 0;
-    while (first < top && sample->rows[first].cells == 1)
+    while (first < top && is_title(sample, first, reading))
         first++;
     layout->first_line = sample->rows[first].line.number;
     if (reading->options.header == MINIML_AUTO && sample->cells > 1 && sample->separator != ' ' &&

@@ -31,6 +31,7 @@ typedef struct table_reader {
     size_t width, capacity;
     miniml_team *team;
     table_row *batch;
+    size_t *runs; /* for each column, how many from there on are numbers in adjacent slots */
     miniml_buffer unquoted;
     size_t totals, total_line; /* rows that start with "Total", and the last line if it is one */
 } table_reader;
@@ -79,14 +80,14 @@ static void convert_row(const table_reader *table, table_row *row, float *values
     const size_t width = table->width;
     size_t column = 0;
     for (row->left = 0; at && column < width; column++) {
+        /* A line end stops any number, so this may look past it and spare itself care there. */
+        if (table->runs[column])
+            column += miniml_parse_floats(&at, table->lines.end, point, separator,
+                                          &values[columns[column].slot], table->runs[column]);
+        if (column == width)
+            break;
         const bool number = columns[column].role == MINIML_ROLE_NUMBER;
         float *value = number ? &values[columns[column].slot] : NULL;
-        const char *after =
-            number && point != separator ? miniml_parse_float(at, end, point, value) : NULL;
-        if (after && after < end && *after == separator && isfinite(*value)) {
-            at = after + 1;
-            continue;
-        }
         miniml_line rest = {at, end, 0};
         miniml_cell cell;
         if (!miniml_next_cell(&rest, separator, &cell))
@@ -176,6 +177,15 @@ static miniml_status read_batch(table_reader *table, size_t first_line, bool *mo
     return MINIML_OK;
 }
 
+static void measure_runs(table_reader *table) {
+    const miniml_column *columns = table->reading->schema->columns;
+    for (size_t i = table->width; table->reading->point != table->separator && i-- > 0;) {
+        const bool goes_on = i + 1 < table->width && columns[i + 1].slot == columns[i].slot + 1;
+        if (columns[i].role == MINIML_ROLE_NUMBER)
+            table->runs[i] = 1 + (goes_on ? table->runs[i + 1] : 0);
+    }
+}
+
 static miniml_status read_rows(table_reader *table, size_t first_line) {
     miniml_reading *reading = table->reading;
     /* A row takes a byte a cell, so short lines under a wide header cannot claim much memory. */
@@ -183,8 +193,11 @@ static miniml_status read_rows(table_reader *table, size_t first_line) {
     MINIML_TRY(miniml_inputs_start(reading, table->capacity));
     table->batch = miniml_allocate(&reading->runtime.allocator,
                                    miniml_min(BATCH_ROWS, table->capacity), sizeof *table->batch);
-    if (!table->batch)
+    table->runs =
+        miniml_allocate_zeros(&reading->runtime.allocator, table->width, sizeof *table->runs);
+    if (!table->batch || !table->runs)
         return MINIML_NO_MEMORY(reading->error);
+    measure_runs(table);
     table->team = miniml_team_start(&reading->runtime.allocator, reading->runtime.threads,
                                     miniml_groups(table->byte_count, BYTES_A_THREAD));
     for (;;) {
@@ -242,6 +255,7 @@ miniml_status miniml_table_read(miniml_reading *reading) {
     const miniml_status status = read_table(&table);
     miniml_team_stop(table.team);
     miniml_release(table.batch);
+    miniml_release(table.runs);
     miniml_buffer_release(&table.unquoted);
     return status;
 }

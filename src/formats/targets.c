@@ -181,12 +181,13 @@ static miniml_status check_words(const miniml_reading *reading) {
     for (size_t i = 0; i < words->count; i++) {
         const size_t other = miniml_find_respelling(words, miniml_names_get(words, i));
         if (other != MINIML_NOWHERE)
-            return MINIML_REFUSE_CELL(
-                reading, words->entries[miniml_max(i, other)].note, targets->column,
-                "\"%s\" and \"%s\" (%s %zu) look like one label; spell them the same or, " AS_TEXT,
-                MINIML_SHOWN(miniml_names_get(words, miniml_max(i, other))),
-                MINIML_SHOWN(miniml_names_get(words, miniml_min(i, other))), reading->unit,
-                words->entries[miniml_min(i, other)].note);
+            return MINIML_REFUSE_CELL(reading, words->entries[miniml_max(i, other)].note,
+                                      targets->column,
+                                      "\"%s\" and \"%s\" (%s %zu) differ only in case, a period or "
+                                      "encoding; spell them the same or, " AS_TEXT,
+                                      MINIML_SHOWN(miniml_names_get(words, miniml_max(i, other))),
+                                      MINIML_SHOWN(miniml_names_get(words, miniml_min(i, other))),
+                                      reading->unit, words->entries[miniml_min(i, other)].note);
     }
     return MINIML_OK;
 }
