@@ -176,6 +176,14 @@ static void draw_even_ticks(const miniml_chart *chart, const miniml_axis *axis) 
         draw_tick(chart, axis, decimal(i * digit, exponent));
 }
 
+static void draw_axis(const miniml_chart *chart, miniml_axis *axis) {
+    settle_range(axis);
+    if (axis->logarithmic)
+        draw_log_ticks(chart, axis);
+    else
+        draw_even_ticks(chart, axis);
+}
+
 void miniml_chart_open(miniml_chart *chart, const char *title) {
     miniml_buffer_format(chart->out,
                          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
@@ -184,11 +192,8 @@ void miniml_chart_open(miniml_chart *chart, const char *title) {
                          PAGE_WIDTH, PAGE_HEIGHT, PAGE_WIDTH, PAGE_HEIGHT);
     miniml_chart_text(chart, LEFT, 26, "font-size=\"16\"", title);
 
-    miniml_axis *const axes[] = {&chart->x, &chart->y};
-    for (size_t i = 0; i < MINIML_COUNT(axes); i++) {
-        settle_range(axes[i]);
-        (axes[i]->logarithmic ? draw_log_ticks : draw_even_ticks)(chart, axes[i]);
-    }
+    draw_axis(chart, &chart->x);
+    draw_axis(chart, &chart->y);
     miniml_buffer_format(
         chart->out,
         "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#888\"/>\n",

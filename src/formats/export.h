@@ -13,10 +13,7 @@ miniml_status miniml_export_onnx(miniml_buffer *out, const miniml_model *model, 
 
 /* Whether the model came from a table, whose medians then stand in for inputs that are NaN. */
 static inline bool miniml_export_fills(const miniml_model *model) {
-    for (size_t i = 0; i < model->summary.inputs; i++)
-        if (miniml_schema_fill(model->schema, i) != 0)
-            return true;
-    return false;
+    return model->schema && model->schema->column_count > 0;
 }
 
 #endif

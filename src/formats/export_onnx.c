@@ -125,11 +125,11 @@ static value integers(graph *g, const char *stem, const int *numbers, size_t cou
 }
 
 /* `attributes` is NULL, or ends with one that has no name. */
-static value node(graph *g, const char *operation, const value *inputs, size_t count,
+static value node(graph *g, const char *operation, const char *const *inputs, size_t count,
                   const attribute *attributes, value result) {
     miniml_buffer message = new_message(g);
     for (size_t i = 0; i < count; i++)
-        put_text(&message, NODE_INPUT, inputs[i].name);
+        put_text(&message, NODE_INPUT, inputs[i]);
     put_text(&message, NODE_OUTPUT, result.name);
     put_text(&message, NODE_OPERATOR, operation);
     for (; attributes && attributes->name; attributes++) {
@@ -145,17 +145,18 @@ static value node(graph *g, const char *operation, const value *inputs, size_t c
 }
 
 static value unary(graph *g, const char *operation, value x) {
-    return node(g, operation, &x, 1, NULL, fresh(g, operation));
+    return node(g, operation, (const char *[]){x.name}, 1, NULL, fresh(g, operation));
 }
 
 static value binary(graph *g, const char *operation, value a, value b) {
-    return node(g, operation, (const value[]){a, b}, 2, NULL, fresh(g, operation));
+    const char *inputs[] = {a.name, b.name};
+    return node(g, operation, inputs, 2, NULL, fresh(g, operation));
 }
 
 /* Reduces each row to one number, which stays a column if `keep` is set. */
 static value reduce(graph *g, const char *operation, value x, bool keep) {
     const attribute attributes[] = {{"axes", 1, true}, {"keepdims", keep, false}, {NULL, 0, false}};
-    return node(g, operation, &x, 1, attributes, fresh(g, operation));
+    return node(g, operation, (const char *[]){x.name}, 1, attributes, fresh(g, operation));
 }
 
 /* Declares an input or output of [rows, width], or of [rows] if `width` is 0. */
@@ -176,7 +177,7 @@ static void declare(graph *g, unsigned field, const char *name, int element, siz
 }
 
 static void output(graph *g, const char *name, value x, int element, size_t width) {
-    node(g, "Identity", &x, 1, NULL, named(name));
+    node(g, "Identity", (const char *[]){x.name}, 1, NULL, named(name));
     declare(g, GRAPH_OUTPUT, name, element, width);
 }
 
@@ -188,7 +189,8 @@ static value fill_gaps(graph *g, value x) {
         g->cells[i] = miniml_schema_fill(g->model->schema, i);
     const value medians = vector(g, "medians", g->cells, g->model->input.width);
     const value missing = unary(g, "IsNaN", x);
-    return node(g, "Where", (const value[]){missing, medians, x}, 3, NULL, fresh(g, "filled"));
+    const char *inputs[] = {missing.name, medians.name, x.name};
+    return node(g, "Where", inputs, 3, NULL, fresh(g, "filled"));
 }
 
 /* log(1 + x), with what rounding took from 1 + x put back, so that a tiny x keeps its digits. */
@@ -240,7 +242,8 @@ static value weigh(graph *g, value x, size_t index) {
     miniml_network_get(network, network->parameters, index, NULL, g->cells);
     const value biases = vector(g, "biases", g->cells, layer->outputs);
     const attribute attributes[] = {{"transB", 1, false}, {NULL, 0, false}};
-    return node(g, "Gemm", (const value[]){x, weights, biases}, 3, attributes, fresh(g, "layer"));
+    const char *inputs[] = {x.name, weights.name, biases.name};
+    return node(g, "Gemm", inputs, 3, attributes, fresh(g, "layer"));
 }
 
 static value run_layers(graph *g, value x, size_t begin, size_t end) {
@@ -259,7 +262,8 @@ static value probabilities(graph *g, value z, const miniml_layer *last) {
     const value p = binary(g, "Div", one, binary(g, "Add", one, unary(g, "Exp", z)));
     if (last->outputs > 1) /* the floor makes outputs that are all 0 equal */
         return divide_rows(g, binary(g, "Max", p, constant(g, FLT_MIN)), "ReduceL1");
-    const value both[] = {binary(g, "Sub", one, p), p};
+    const value rest = binary(g, "Sub", one, p);
+    const char *both[] = {rest.name, p.name};
     const attribute attributes[] = {{"axis", 1, false}, {NULL, 0, false}};
     return node(g, "Concat", both, 2, attributes, fresh(g, "both"));
 }
@@ -272,7 +276,7 @@ static void classifier_outputs(graph *g, value scaled) {
     output(g, "probabilities", p, ELEMENT_FLOAT, summary->class_count);
 
     const attribute attributes[] = {{"axis", 1, false}, {"keepdims", 0, false}, {NULL, 0, false}};
-    const value best = node(g, "ArgMax", &p, 1, attributes, fresh(g, "best"));
+    const value best = node(g, "ArgMax", (const char *[]){p.name}, 1, attributes, fresh(g, "best"));
     const value labels = integers(g, "labels", summary->classes, summary->class_count);
     output(g, "label", binary(g, "Gather", labels, best), ELEMENT_INT64, 0);
 }

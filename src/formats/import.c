@@ -94,8 +94,7 @@ static miniml_status describe_layers(importing *job, const miniml_activation *ac
                            job->depth, count);
     for (size_t i = 0; i < count; i++) {
         const miniml_shape shape = job->weights[i]->shape;
-        if (!miniml_options_word("output_activation", (int)activations[i]) ||
-            (int)activations[i] == MINIML_AUTO)
+        if ((unsigned)activations[i] > MINIML_ACTIVATION_SOFTMAX)
             return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                                "activations[%zu] is not a miniml_activation", i);
         if (i > 0 && shape.columns != job->layers[i - 1].outputs)

@@ -225,7 +225,7 @@ static miniml_status find_array(const miniml_json **array, const miniml_json *ob
 
 static miniml_status read_classes(miniml_summary *summary, const miniml_json *array,
                                   miniml_error *error) {
-    int *classes = (int *)(uintptr_t)summary->classes; /* NOLINT(*-int-to-ptr): the model's own */
+    int *classes = miniml_handle(summary->classes); /* the model's own */
     if (array->count != summary->class_count)
         return BAD_FIELD(error, "classes");
     size_t i = 0;
