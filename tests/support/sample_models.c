@@ -1,0 +1,132 @@
+#include "support/sample_models.h"
+
+#include "matrix/matrix.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+#define LINEAR MINIML_ACTIVATION_LINEAR
+#define RELU MINIML_ACTIVATION_RELU
+#define SIGMOID MINIML_ACTIVATION_SIGMOID
+#define TANH MINIML_ACTIVATION_TANH
+#define SOFTMAX MINIML_ACTIVATION_SOFTMAX
+
+static const struct {
+    miniml_preset preset;
+    size_t classes, encoder_layers, depth;
+    miniml_layer layers[4];
+} shapes[SAMPLE_MODELS / 4] = {
+    {MINIML_PRESET_CLASSIFIER, 3, 0, 2, {{5, 19, RELU}, {19, 3, SOFTMAX}}},
+    {MINIML_PRESET_CLASSIFIER, 2, 0, 1, {{5, 2, SOFTMAX}}},
+    {MINIML_PRESET_CLASSIFIER, 2, 0, 2, {{5, 7, SIGMOID}, {7, 1, SIGMOID}}},
+    {MINIML_PRESET_CLASSIFIER, 2, 0, 2, {{5, 7, TANH}, {7, 1, TANH}}},
+    {MINIML_PRESET_CLASSIFIER, 4, 0, 2, {{5, 7, SIGMOID}, {7, 4, SIGMOID}}},
+    {MINIML_PRESET_CLASSIFIER, 4, 0, 2, {{5, 7, TANH}, {7, 4, TANH}}},
+    {MINIML_PRESET_CLASSIFIER, 3, 1, 3, {{5, 2, LINEAR}, {2, 6, TANH}, {6, 3, SOFTMAX}}},
+    {MINIML_PRESET_REGRESSOR, 0, 0, 3, {{5, 9, RELU}, {9, 4, TANH}, {4, 1, LINEAR}}},
+    {MINIML_PRESET_REGRESSOR, 0, 0, 2, {{5, 9, LINEAR}, {9, 3, SIGMOID}}},
+    {MINIML_PRESET_AUTOENCODER,
+     0,
+     2,
+     4,
+     {{5, 8, RELU}, {8, 2, LINEAR}, {2, 8, RELU}, {8, 5, LINEAR}}},
+    {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 3, SIGMOID}, {3, 5, SIGMOID}}},
+    {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 1, TANH}, {1, 5, LINEAR}}},
+    {MINIML_PRESET_PCA, 0, 1, 2, {{5, 2, LINEAR}, {2, 5, LINEAR}}},
+};
+
+static void draw_scaler(miniml_scaler *scaler, uint64_t *state) {
+    if (!scaler->width || scaler->kind == MINIML_SCALE_NONE)
+        return;
+    for (size_t i = 0; i < scaler->width; i++) {
+        const bool shared = scaler->kind == MINIML_SCALE_SHARED;
+        scaler->factors[i] = shared ? 0.3F : random_between(state, 0.2F, 2);
+        if (scaler->kind != MINIML_SCALE_TFIDF && i != 1)
+            scaler->offsets[i] = random_between(state, -2, 2);
+    }
+    miniml_scaler_index(scaler);
+}
+
+miniml_model *sample_model(size_t index) {
+    const size_t shape = index / 4;
+    miniml_options options;
+    miniml_options_init(&options, shapes[shape].preset);
+    options.layer_count = 1;
+    options.layers[0] = 2;
+    miniml_model *model;
+    ASSERT_OK(miniml_model_create(&model, &options, &error));
+    ASSERT_OK(miniml_model_shape(model, shapes[shape].layers, shapes[shape].depth,
+                                 shapes[shape].encoder_layers, (int)(index % 4),
+                                 shapes[shape].classes, &error));
+    uint64_t state = index;
+    for (size_t i = 0; i < shapes[shape].depth; i++) {
+        float weights[100], biases[20];
+        random_fill(&state, weights, MINIML_COUNT(weights), 0);
+        random_fill(&state, biases, MINIML_COUNT(biases), 0);
+        ASSERT_OK(miniml_model_set_layer(model, i, weights, biases, &error));
+    }
+    draw_scaler(&model->input, &state);
+    draw_scaler(&model->target, &state);
+    return model;
+}
+
+miniml_matrix *sample_rows(size_t rows) {
+    miniml_matrix *matrix;
+    ASSERT_OK(miniml_matrix_create(&matrix, rows, SAMPLE_INPUTS, NULL, &error));
+    uint64_t state = rows;
+    for (size_t i = SAMPLE_INPUTS; i < rows * SAMPLE_INPUTS; i++) {
+        const size_t row = i / SAMPLE_INPUTS;
+        const float top = row == 1 ? 1e-6F : row == 2 ? 40 : 3;
+        matrix->values[i] = random_below(&state, 4) ? random_between(&state, 0, top) : 0;
+    }
+    return matrix;
+}
+
+miniml_model *golden_model(const char *name, const miniml_options *options) {
+    char path[100];
+    snprintf(path, sizeof path, "tests/formats/golden/%s.safetensors", name);
+    miniml_model *model;
+    ASSERT_OK(miniml_model_load(&model, path, options, &error));
+    return model;
+}
+
+miniml_dataset *golden_rows(const miniml_model *model) {
+    miniml_options options;
+    miniml_model_get_options(model, &options);
+    options.keep_unlabelled = 1;
+    miniml_dataset *data;
+    ASSERT_OK(
+        miniml_dataset_read_for(&data, "tests/formats/golden/rows.csv", model, &options, &error));
+    return data;
+}
+
+miniml_model *model_of_table(miniml_dataset **data, const char *table, miniml_options *options) {
+    options->epochs = 2;
+    options->layer_count = 1;
+    options->layers[0] = 2;
+    options->header = 1;
+    const char *path = scratch_text("table.csv", table);
+    miniml_model *model;
+    ASSERT_OK(miniml_dataset_read(data, path, options, &error));
+    ASSERT_OK(miniml_model_create(&model, options, &error));
+    ASSERT_OK(miniml_model_fit(model, *data, NULL, &error));
+    return model;
+}
+
+unsigned char *saved_bytes(const miniml_model *model, size_t *size) {
+    ASSERT_OK(miniml_model_save_memory(model, NULL, 0, size, &error));
+    unsigned char *bytes = malloc(*size);
+    ck_assert_ptr_nonnull(bytes);
+    ASSERT_OK(miniml_model_save_memory(model, bytes, *size, size, &error));
+    return bytes;
+}
+
+size_t scratch_count(void) {
+    DIR *folder = opendir(scratch_path(""));
+    ck_assert_ptr_nonnull(folder);
+    size_t count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count - 2;
+}
