@@ -1,0 +1,221 @@
+"""Other programs must read what miniml writes, and get its answers; and the other way round."""
+
+import contextlib
+import csv
+import itertools
+import json
+import re
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from xml.etree import ElementTree
+
+import library as miniml
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import nn
+
+GOLDEN = Path("tests/formats/golden").resolve()
+MANUAL = Path("docs/model-format.md").read_text()
+HIDDEN = ["linear", "relu", "sigmoid", "tanh"]
+SCALES = ["none", "standard", "shared", "tfidf"]
+
+random = np.random.default_rng(1)
+X = (random.poisson(1.0, (120, 9)) * random.uniform(0.1, 3, 9)).astype(np.float32)
+PROBES = np.vstack([X[:30], X[:1] * 0, X[:3] * 1e-6, X[:3] * 10])
+SUMS = X @ random.normal(size=(9, 3))
+LABELS = {2: np.where(SUMS[:, 0] > np.median(SUMS[:, 0]), 4, -2), 3: np.arange(120) % 3 * 5 - 1}
+
+
+def assert_close(theirs, ours, tolerance=1e-4):
+    assert theirs.shape == ours.shape, (theirs.shape, ours.shape)
+    worst = np.max(np.abs(theirs - ours) / np.maximum(1, np.abs(ours)))
+    assert worst <= tolerance, f"off by {worst}"
+
+
+def manual_sample(start):
+    """Runs the manual's Python sample that holds `start`, and gives its names."""
+    (code,) = (c for c in re.findall(r"```python\n(.*?)```", MANUAL, re.S) if start in c)
+    names = {}
+    exec(code, names)
+    return names
+
+
+def recipes():
+    for scale, activation in itertools.product(SCALES, HIDDEN):
+        common = {"scale": scale, "activation": activation, "layers": "12,4", "epochs": 3}
+        yield "classifier", LABELS[2], common
+        yield "classifier", LABELS[3], common
+        yield "regressor", SUMS * [1, 10, 0.1] + 50, common
+        yield "regressor", SUMS > 0, {**common, "loss": "cross-entropy"}
+        yield "autoencoder", None, common
+    for scale in SCALES:
+        yield "classifier", LABELS[3], {"scale": scale, "layers": "none", "epochs": 3}
+        yield "regressor", SUMS[:, :1], {"scale": scale, "epochs": 3}
+        yield "pca", None, {"scale": scale}
+        yield "classic-autoencoder", None, {"scale": scale, "layers": "6,1", "epochs": 2}
+        for activation, labels in itertools.product(["sigmoid", "tanh"], LABELS.values()):
+            yield "classic-classifier", labels, {"scale": scale, "activation": activation}
+    yield "autoencoder", None, {"scale": "tfidf", "layers": "4", "output_activation": "sigmoid"}
+
+
+def onnx_session(model):
+    miniml.call("model_export", model, "model.onnx")
+    onnx.checker.check_model("model.onnx", full_check=True)
+    return onnxruntime.InferenceSession("model.onnx", providers=["CPUExecutionProvider"])
+
+
+def check_onnx(model):
+    session = onnx_session(model)
+    (source,) = session.get_inputs()
+    assert (source.type, source.shape) == ("tensor(float)", ["rows", X.shape[1]])
+    first, *others = session.run(None, {source.name: PROBES})
+    answers = miniml.run(model, miniml.ANSWER, PROBES)
+    assert_close(first, answers)
+
+    summary = json.loads(session.get_modelmeta().custom_metadata_map["miniml"])
+    if summary["kind"] == "classifier":
+        clear = np.diff(np.sort(answers)[:, -2:])[:, 0] > 1e-4
+        assert np.all((others[0] == np.array(summary["classes"])[answers.argmax(1)])[clear])
+    elif summary["kind"] != "regressor":
+        assert_close(others[0], miniml.run(model, miniml.RECONSTRUCTION, PROBES))
+        assert_close(others[1], miniml.run(model, miniml.ERROR, PROBES)[:, 0])
+
+
+def check_pytorch(model):
+    miniml.call("model_save", model, "model.safetensors")
+    outputs = manual_sample("def load_miniml")["load_miniml"]("model.safetensors")
+    with torch.no_grad():
+        theirs = outputs(torch.from_numpy(PROBES)).numpy()
+    assert_close(theirs, miniml.run(model, miniml.RAW, PROBES))
+
+
+def check_fitted(preset, y, settings):
+    model = miniml.fit(preset, X, y, **settings)
+    check_onnx(model)
+    check_pytorch(model)
+
+
+def check_golden(path):
+    with safe_open(path, "numpy") as file:
+        assert file.get_tensor("0.weight").ndim == 2
+        metadata = file.metadata()
+    assert manual_sample("def checksum")["checksum"](path.read_bytes()) == metadata["checksum"]
+    assert json.loads(metadata["schema"])
+
+
+def check_gaps():
+    model = miniml.make("model_load", GOLDEN / "regressor.safetensors", None)
+    data = miniml.make("dataset_read_for", GOLDEN / "rows.csv", model, miniml.options("regressor"))
+    miniml.call("model_write_results", model, miniml.ANSWER, data, "values.npy")
+    session = onnx_session(model)
+    names = json.loads(session.get_modelmeta().custom_metadata_map["miniml"])["input_names"]
+
+    def cell(row, name):
+        column, _, category = name.partition("=")
+        return row[column] == category if category else float(row[column] or "nan")
+
+    rows = csv.DictReader((GOLDEN / "rows.csv").read_text().splitlines())
+    x = np.array([[cell(row, name) for name in names] for row in rows], np.float32)
+    assert np.isnan(x).any()
+    assert_close(session.run(None, {"input": x})[0], np.load("values.npy"))
+
+
+def check_import(preset, activation, dtype):
+    module = {"linear": nn.Identity, "relu": nn.ReLU, "sigmoid": nn.Sigmoid, "tanh": nn.Tanh}
+    widths = [9, 8, 7, 6, 2, 5, 7, 9]  # enough layers for "10.weight" to sort before "2.weight"
+    network = nn.Sequential()
+    for i, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
+        network.extend([nn.Linear(inputs, outputs, bias=i != 2), module[activation]()])
+    network = network[:-1].to(dtype)
+    save_file(network.state_dict(), "state.safetensors")
+    model = miniml.import_state(Path("state.safetensors"), preset, [activation] * 6 + ["linear"])
+    with torch.no_grad():
+        theirs = network.float()(torch.from_numpy(PROBES))
+    output = miniml.RECONSTRUCTION if preset == "autoencoder" else miniml.ANSWER
+    theirs = theirs.softmax(1) if preset == "classifier" else theirs
+    assert_close(theirs.numpy(), miniml.run(model, output, PROBES), 1e-5)
+    check_onnx(model)
+
+
+def check_manual_import():
+    network = manual_sample("save_file(")["network"]
+    model = miniml.import_state(Path("torch.safetensors"), "classifier", ["relu", "linear"])
+    x = torch.randn(20, network[0].in_features)
+    theirs = network(x).softmax(1).detach().numpy()
+    assert_close(theirs, miniml.run(model, miniml.ANSWER, x.numpy()), 1e-5)
+
+
+def check_normalisation_is_refused(norm):
+    save_file(nn.Sequential(nn.Linear(3, 3), norm(3), nn.Linear(3, 2)).state_dict(), "state")
+    try:
+        miniml.import_state(Path("state"), "regressor", ["linear", "linear"])
+    except miniml.MinimlError as error:
+        assert 'tensor "1.' in str(error)
+    else:
+        raise AssertionError("it was imported")
+
+
+def check_numpy():
+    cells = random.normal(size=(7, 300)).astype(np.float32) ** 9
+    miniml.call("matrix_write", miniml.matrix(cells), "cells.npy")
+    miniml.call("matrix_write", miniml.matrix(cells), "cells.csv")
+    assert np.array_equal(np.load("cells.npy"), cells)
+    assert np.array_equal(np.loadtxt("cells.csv", np.float32, delimiter=","), cells)
+
+    model = miniml.fit("classifier", X, LABELS[3], epochs=3)
+    data = miniml.make("dataset_view", miniml.matrix(X), None, None, None)
+    miniml.call("model_write_results", model, miniml.CLASS, data, "labels.npy")
+    indexes = miniml.run(model, miniml.CLASS, X)[:, 0].astype(int)
+    assert np.array_equal(np.load("labels.npy"), np.unique(LABELS[3])[indexes])
+
+
+def check_charts_are_xml():
+    model = miniml.make("model_load", GOLDEN / "autoencoder.safetensors", None)
+    settings = miniml.options("autoencoder", keep_unlabelled="yes")
+    data = miniml.make("dataset_read_for", GOLDEN / "rows.csv", model, settings)
+    miniml.call("model_plot_loss", model, "loss.svg")
+    miniml.call("model_plot_codes", model, data, "codes.svg")
+    assert "training loss" in ElementTree.parse("loss.svg").getroot().itertext()
+    assert "<ripe> & soft" in ElementTree.parse("codes.svg").getroot().itertext()
+
+
+def checks():
+    for recipe in recipes():
+        yield check_fitted, recipe
+    for path in sorted(GOLDEN.glob("*.safetensors")):
+        yield check_golden, (path,)
+    for preset, activation in itertools.product(miniml.PRESETS[:3], HIDDEN):
+        yield check_import, (preset, activation, torch.float32)
+    for dtype in torch.float64, torch.float16, torch.bfloat16:
+        yield check_import, ("regressor", "relu", dtype)
+    for norm in nn.LayerNorm, nn.BatchNorm1d:
+        yield check_normalisation_is_refused, (norm,)
+    for check in check_gaps, check_manual_import, check_numpy, check_charts_are_xml:
+        yield check, ()
+
+
+def main():
+    torch.manual_seed(1)
+    passed = failed = 0
+    for check, arguments in checks():
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            try:
+                check(*arguments)
+                passed += 1
+            except Exception:
+                failed += 1
+                shown = [each for each in arguments if not isinstance(each, np.ndarray)]
+                print("FAILED", check.__name__, *shown)
+                traceback.print_exc(file=sys.stdout)
+    print(f"{passed} passed, {failed} failed")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
