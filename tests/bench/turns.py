@@ -18,7 +18,7 @@ import places
 from work import ROUNDS, Array
 
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "MKL", "OPENBLAS", "BLIS")]
-HOPELESS = 2.0  # a peer this many times slower than another in a round takes no more turns
+HOPELESS = 2.0  # a peer this many times slower than another drops out; twice that after a round
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,9 @@ def race(contenders: list[Contender], cores: int, rounds: int = ROUNDS) -> list[
             record.seconds.append(seconds)
             record.results.append(result)
         best = [np.min(record.seconds, axis=0) for _, record in running[1:]]
-        if done >= 2 and best:
-            hopeful = [np.any(each <= HOPELESS * np.min(best, axis=0)) for each in best]
+        if best:
+            limit = HOPELESS * np.min(best, axis=0) * (2 if done == 1 else 1)
+            hopeful = [np.any(each <= limit) for each in best]
             running = [each for each, keep in zip(running, [True, *hopeful], strict=True) if keep]
     for worker, _ in entries:
         worker.ask(False)

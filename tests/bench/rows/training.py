@@ -16,7 +16,7 @@ from turns import Contender, Record, once, race
 from work import Array, Layer, Options, Rows, Training
 
 LOSS_TOLERANCE = 0.01  # between contenders' mean losses in each of the first two epochs
-RANDOM_START_RATE = 1e-3
+RANDOM_START_RATE = 3e-3
 
 
 def random_layers(widths: list[int], activations: list[str]) -> list[Layer]:
