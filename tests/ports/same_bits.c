@@ -61,7 +61,8 @@ static const job jobs[] = {
      {"layers", "301,9", "activation", "sigmoid", "pretrain", "layerwise", "pretrain_epochs", "1",
       "dropout", "0.1", "gaussian_noise", "0.05"}},
     {"sparse_autoencoder", MINIML_PRESET_AUTOENCODER, 1,
-     {"layers", "301,101,9", "scale", "tfidf", "dropout", "0.1", "masking_noise", "0.1"}},
+     {"layers", "301,101,9", "scale", "tfidf", "dropout", "0.1", "masking_noise", "0.1",
+      "validation", "0"}},
 };
 /* clang-format on */
 
