@@ -105,9 +105,8 @@ static miniml_status apply_option(miniml_reading *reading, const char *option, c
         } else if (is_free(column)) {
             column->role = role;
             column->slot = role == MINIML_ROLE_TARGET ? count : NAMED;
-        } else if (role == MINIML_ROLE_TARGET ||
-                   (role != column->role && role != MINIML_ROLE_IGNORED) ||
-                   column->role == MINIML_ROLE_TARGET) {
+        } else if (column->role == MINIML_ROLE_TARGET ||
+                   (role != column->role && role != MINIML_ROLE_IGNORED)) {
             return MINIML_REFUSE(reading, MINIML_ERROR_ARGUMENT, 0,
                                  "the option \"%s\" names \"%s\", which already has another use",
                                  option, MINIML_SHOWN(item));

@@ -313,7 +313,8 @@ static miniml_status learn_columns(miniml_reading *reading, size_t *gaps, float 
 /* ---- The matrix --------------------------------------------------------------------------------
  */
 
-/* A cell makes one entry at most: this gives its value, and its input if that is not 0. */
+/* A cell makes one entry at most: this gives its value and its input, and counts it if it is a gap.
+ */
 static float entry_of(const miniml_column *column, const float *cell, size_t *input,
                       miniml_contents *contents) {
     const size_t code = code_of(cell);

@@ -241,6 +241,16 @@ static evidence weigh(const table_sample *sample, size_t top, size_t skip, size_
     return found;
 }
 
+/* Whether a row falls short of a next one that is plainly the header. */
+static bool is_above_header(const table_sample *sample, size_t index,
+                            const miniml_reading *reading) {
+    if (!sample->rows[index].starts_word ||
+        sample->rows[index].reach >= sample->rows[index + 1].reach)
+        return false;
+    const evidence next = weigh(sample, index + 1, 0, SAMPLE_ROWS, reading);
+    return next.captions > 1 && !next.numbers;
+}
+
 typedef enum verdict { ROW_IS_DATA, ROW_IS_HEADER, ROW_IS_UNCLEAR } verdict;
 
 /* Columns may be named by numbers: years, wavelengths, genes, or pandas' 0, 1, 2. */
@@ -387,7 +397,8 @@ miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size
     *layout = (miniml_layout){.width = miniml_max(sample.reach, 1)};
 
     size_t top = 0;
-    while (top + 1 < sample.count && looks_like_title(&sample, &sample.rows[top]))
+    while (top + 1 < sample.count &&
+           (looks_like_title(&sample, &sample.rows[top]) || is_above_header(&sample, top, reading)))
         top++;
     const sample_row *row = &sample.rows[top];
     const size_t skip = row->cells + 1 == sample.cells && row->reach + 1 == sample.reach &&

@@ -34,7 +34,7 @@ static bool is_pair(miniml_text word) {
     return colons == 1 && (miniml_is_digit(*word.at) || *word.at == 'q' || *word.at == '-');
 }
 
-bool miniml_is_libsvm(miniml_text start) {
+bool miniml_is_libsvm(miniml_text start, bool expected) {
     miniml_lines lines = miniml_lines_of(start, true, 0);
     size_t fitting = 0, other = 0;
     for (miniml_line line; fitting + other < 16 && miniml_lines_next(&lines, &line);) {
@@ -50,7 +50,7 @@ bool miniml_is_libsvm(miniml_text start) {
         fitting += pairs && !words;
         other += (!pairs || words) && !empty_row;
     }
-    return fitting && fitting >= other;
+    return (fitting || expected) && fitting >= other;
 }
 
 static miniml_status count_line(void *context, const miniml_line *whole) {

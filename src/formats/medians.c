@@ -79,8 +79,7 @@ static void narrow_windows(const median_job *job, key_window *windows, size_t fi
     const miniml_matrix *cells = job->cells;
     const size_t step = cells->rows / job->sample;
     for (size_t i = 0; i < job->sample; i++) {
-        const size_t jitter = (uint32_t)(i * i * 0x9e3779b1U) >> 8; /* against periodic data */
-        const float *row = cells->values + (i * step + jitter % step) * cells->stride + first;
+        const float *row = cells->values + miniml_sampled_row(i, step) * cells->stride + first;
         for (size_t column = 0; column < width; column++)
             windows[column].inside[i] = key_of(&row[column]);
     }

@@ -32,7 +32,7 @@ static int find_format(const miniml_reading *reading, miniml_text start) {
         return MINIML_FORMAT_NPY;
     if (reading->rows_wanted || options->separator)
         return MINIML_FORMAT_TABLE;
-    if (miniml_is_libsvm(start))
+    if (miniml_is_libsvm(start, reading->first && !reading->first->column_count))
         return MINIML_FORMAT_LIBSVM;
     return miniml_is_fann(start) ? MINIML_FORMAT_FANN : MINIML_FORMAT_TABLE;
 }

@@ -81,8 +81,9 @@ miniml_status miniml_libsvm_read(miniml_reading *reading);
 miniml_status miniml_npy_read(miniml_reading *reading);
 miniml_status miniml_fann_read(miniml_reading *reading);
 
-/* Whether a file that starts with `start` is of this format. */
-bool miniml_is_libsvm(miniml_text start);
+/* Whether a file that starts with `start` is of this format. Labels with no entries pass for libsvm
+ * only if that is `expected`. */
+bool miniml_is_libsvm(miniml_text start, bool expected);
 bool miniml_is_npy(miniml_text start);
 bool miniml_is_fann(miniml_text start);
 

@@ -58,13 +58,17 @@ static const char *unit_of(const char *word) {
 
 bool miniml_are_dressed_numbers(const miniml_names *words) {
     const char *unit = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < words->count; i++) {
+        if (miniml_spells_gap(miniml_names_get(words, i)))
+            continue;
         const char *own = unit_of(miniml_names_get(words, i).at);
         if (!own || (unit && strcmp(unit, own) != 0))
             return false;
         unit = own;
+        count++;
     }
-    return words->count > 2; /* as two categories, they lose nothing */
+    return count > 2; /* as two categories, they lose nothing */
 }
 
 bool miniml_next_item(const char **list, miniml_text *item) {
