@@ -145,6 +145,60 @@ START_TEST(partial_fits_go_on_from_a_checkpoint) {
 }
 END_TEST
 
+static int stop_at_call(void *calls_left, const miniml_progress *progress) {
+    (void)progress;
+    return --*(int *)calls_left == 0;
+}
+
+/* Loading is strict, so nothing that a fit can leave behind may fall foul of it. */
+START_TEST(whatever_a_fit_leaves_can_be_loaded) {
+    static const float sizes[] = {1, 0, 1e-44F, 1e-25F, 1e18F, 1e37F};
+    const miniml_preset preset = (miniml_preset)_i;
+    const char *path = scratch_path("model");
+    uint64_t state = 1;
+    int saved = 0;
+    for (int round = 0; round < 60; round++) {
+        float cells[20][3];
+        int labels[20], calls_left = (int)random_below(&state, 12);
+        const float size = sizes[random_below(&state, MINIML_COUNT(sizes))];
+        for (int i = 0; i < 60; i++) {
+            cells[i / 3][i % 3] = random_between(&state, 0, 1) * (i % 3 || round % 2 ? size : 1);
+            labels[i / 3] = i % 2;
+        }
+        miniml_options options;
+        miniml_options_init(&options, preset);
+        ASSERT_OK(miniml_options_set(&options, "layers", preset == MINIML_PRESET_PCA ? "2" : "4,2",
+                                     &error));
+        options.scale = (int)random_below(&state, 5) - 1;
+        options.activation = (int)random_below(&state, 4);
+        options.epochs = options.pretrain_epochs = 3;
+        options.rate = random_below(&state, 4) ? 0.01 : 1e20;
+        options.validation = random_below(&state, 2) ? 0.25 : 0;
+        options.progress = stop_at_call;
+        options.progress_context = &calls_left;
+
+        miniml_matrix *x;
+        miniml_dataset *data;
+        miniml_model *model, *loaded;
+        ASSERT_OK(miniml_matrix_from_floats(&x, cells[0], 20, 3, NULL, &error));
+        ASSERT_OK(miniml_dataset_view(&data, x, labels, x, NULL, &error));
+        ASSERT_OK(miniml_model_create(&model, &options, &error));
+        miniml_model_fit(model, data, NULL, NULL);
+        if (model->network.depth) {
+            ASSERT_OK(miniml_model_save_checkpoint(model, path, &error));
+            ASSERT_OK(miniml_model_load(&loaded, path, NULL, &error));
+            assert_same_file(model, loaded);
+            miniml_model_free(loaded);
+            saved++;
+        }
+        miniml_model_free(model);
+        miniml_dataset_free(data);
+        miniml_matrix_free(x);
+    }
+    ck_assert_int_gt(saved, 30);
+}
+END_TEST
+
 START_TEST(typed_calls_keep_to_their_kind) {
     const char *path = scratch_path("model");
     miniml_classifier *classifier;
@@ -376,6 +430,8 @@ Suite *test_suite(void) {
               typed_calls_keep_to_their_kind, every_truncation_and_changed_byte_is_refused,
               other_files_are_refused_by_name, a_weight_that_is_nan_is_refused);
     suite_add_loop(suite, every_shape_makes_the_round_trip, SAMPLE_MODELS);
+    suite_add_loop(suite, whatever_a_fit_leaves_can_be_loaded,
+                   MINIML_PRESET_CLASSIC_AUTOENCODER + 1);
     suite_add_loop(suite, a_checkpoint_resumes_bit_for_bit, 2);
     suite_add_loop(suite, golden_models_predict_as_they_did, MINIML_COUNT(golden_names));
     suite_add_loop(suite, golden_models_are_saved_again_whole, MINIML_COUNT(golden_names));

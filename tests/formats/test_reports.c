@@ -47,10 +47,11 @@ static char *results(const miniml_model *model, miniml_output output, const char
 /* ---- CSV and .npy ---- */
 
 START_TEST(a_matrix_is_written_exactly) {
-    const float values[] = {-1, 0.1F, 1e-30F};
+    const float values[] = {-1, 0.1F, 1e-30F, NAN};
+    const size_t starts[] = {0, 2, 3};
+    const uint32_t indexes[] = {0, 2, 1};
     miniml_matrix *matrix;
-    ASSERT_OK(miniml_matrix_view_sparse(&matrix, (const size_t[]){0, 2, 3},
-                                        (const uint32_t[]){0, 2, 1}, values, 2, 3, NULL, &error));
+    ASSERT_OK(miniml_matrix_view_sparse(&matrix, starts, indexes, values, 2, 3, NULL, &error));
     ASSERT_OK(miniml_matrix_write(matrix, scratch_path("m.csv"), &error));
     ck_assert_str_eq(file_contents(scratch_path("m.csv"), NULL), "-1,0,0.1\n0,1e-30,0\n");
 
@@ -62,7 +63,7 @@ START_TEST(a_matrix_is_written_exactly) {
     ck_assert_mem_eq(npy + 127, "\n\0\0\x80\xBF\0\0\0\0", 9);
     miniml_matrix_free(matrix);
 
-    ASSERT_OK(miniml_matrix_view(&matrix, (const float[]){NAN}, 1, 1, 1, NULL, &error));
+    ASSERT_OK(miniml_matrix_view(&matrix, values + 3, 1, 1, 1, NULL, &error));
     ASSERT_FAILS(miniml_matrix_write(matrix, scratch_path("m.csv"), &error), MINIML_ERROR_DATA, "");
     miniml_matrix_free(matrix);
 }
