@@ -13,7 +13,7 @@ import report
 from miniml import Dataset, Model
 from report import Settings
 from turns import Contender, Record, once, race
-from work import Array, Layer, Options, Rows, Training
+from work import ROUNDS, Array, Layer, Options, Rows, Training
 
 LOSS_TOLERANCE = 0.01  # between contenders' mean losses in each of the first two epochs
 RANDOM_START_RATE = 3e-3
@@ -69,10 +69,10 @@ def check_losses(ours: Record, others: list[Record]) -> None:
 
 
 def compare(
-    settings: Settings, work: Training, threads: int, with_jax: bool = True
+    settings: Settings, work: Training, threads: int, with_jax: bool = True, rounds: int = ROUNDS
 ) -> list[Record]:
-    ours = Contender("miniml", "ours.train", (work, threads))
-    records = settings.race(ours, peers(work, with_jax), threads)
+    ours = Contender("miniml", "ours.train", (work, threads, rounds))
+    records = settings.race(ours, peers(work, with_jax), threads, rounds)
     check_losses(records[0], records[1:])
     return records
 
@@ -93,7 +93,8 @@ def default_autoencoder(settings: Settings, name: str) -> None:
     start = Model(preset, options).prepare(Dataset(x))
     scaled = scipy.sparse.csr_array(start.run(x, "scaled"))
     work = Training(preset, options, miniml.layers(start), scaled, None, 128, rate=3e-4)
-    records = settings.race(Contender("miniml", "ours.epochs", arguments), peers(work), 2)
+    ours = Contender("miniml", "ours.epochs", (*arguments, None, 3))
+    records = settings.race(ours, peers(work), 2, 3)
     if records[1:]:
         check_losses(race([Contender("miniml", "ours.train", (work, 2, 1))], 2, 1)[0], records[1:])
     title = f"An epoch of the default 2000-1000-500-50 autoencoder on {name}, batch 128, 2 threads"
@@ -137,8 +138,8 @@ def tiny(settings: Settings) -> None:
 def whole_fit(settings: Settings) -> None:
     """A whole default fit on WordNet, against PyTorch's time to the same test error.
 
-    PyTorch first gets a little more than the target's time. While it reaches the error, it tries
-    again with a shorter schedule.
+    PyTorch first gets the target's time. While it reaches the error, it tries again with a shorter
+    schedule. The result is judged by the schedule that was too short.
     """
     title, target = "A whole default autoencoder fit on WordNet with tf-idf, 2 threads", 4
     seconds, model = models.reduction("WordNet")
@@ -149,17 +150,17 @@ def whole_fit(settings: Settings) -> None:
         return
     train, test = models.tfidf("WordNet")
     work = dataclasses.replace(random_autoencoder(train, "relu", 128), rate=RANDOM_START_RATE)
-    allowed, needed = 1.1 * target * seconds, None
+    allowed, needed = target * seconds, None
     while True:
         name, given = "PyTorch on OpenBLAS, sparse first layer", (work, test, goal, allowed)
         spent, error = once(Contender(name, "pytorch.reach", given, "openblas"), 2)
         report.note(f"PyTorch: test error {error:.4f} after {report.duration(spent)}")
         if error > goal:
             break
-        allowed, needed = 0.75 * spent, spent
+        allowed, needed = 0.7 * spent, spent
+    against = f"PyTorch: not in {report.duration(spent)} ({error:.4f})"
+    result = f"over {spent / seconds:.1f}×"
     if needed:
-        against, result = f"PyTorch: {report.duration(needed)}", f"{needed / seconds:.2f}×"
-    else:
-        against = f"PyTorch: still {error:.4f} after {report.duration(spent)}"
-        result = f"over {spent / seconds:.1f}×"
-    report.line(title, ours, against, result, f"{target}×", (needed or spent) >= target * seconds)
+        against += f", but in {report.duration(needed)}"
+        result += f", at most {needed / seconds:.1f}×"
+    report.line(title, ours, against, result, f"{target}×", spent >= target * seconds)

@@ -1,5 +1,6 @@
 """Speed must be wide: odd shapes, more rows, long runs, any number of threads, little memory."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ def odd_shape(random: np.random.Generator) -> tuple[str, Training, int]:
     activation, count = str(random.choice(["relu", "sigmoid", "tanh"])), int(random.integers(1, 3))
     widths = [inputs, *hidden, outputs]
     step_work = np.dot(widths[:-1], widths[1:]) * max(batch, 32)
-    rows = batch * int(np.clip(SHAPE_WORK // step_work, 4, 40))
+    rows = batch * int(np.clip(SHAPE_WORK // step_work, 3, 40))
     x = data.noise(rows, inputs, zeros)
     if random.random() < 0.5 and rows >= 2 * outputs:
         y = data.learnable_labels(x, max(outputs, 2))
@@ -110,6 +111,7 @@ def odd_shape(random: np.random.Generator) -> tuple[str, Training, int]:
     work = training.supervised(
         scipy.sparse.csr_array(x) if zeros > 0.9 else x, y, hidden, activation, batch
     )
+    work = dataclasses.replace(work, rate=1e-4)  # at batch 1, a higher rate magnifies rounding
     shape = "-".join(str(each) for each in [inputs, *hidden, len(work.layers[-1].biases)])
     name = f"{activation} {shape} {work.preset}, batch {batch}, {zeros:.0%} zeros"
     return f"{name}, {report.threads(count)}", work, count
@@ -121,7 +123,7 @@ def shapes(settings: Settings) -> None:
     for _ in range(SHAPES):
         name, work, count = odd_shape(random)
         try:
-            ours, *peers = training.compare(settings, work, count, with_jax=False)
+            ours, *peers = training.compare(settings, work, count, with_jax=False, rounds=3)
         except report.DisagreementError as failure:
             raise report.DisagreementError(f"{name}: {failure}") from failure
         step = report.duration(ours.median * work.batch / work.x.shape[0])
