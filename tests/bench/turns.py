@@ -117,7 +117,8 @@ def race(contenders: list[Contender], cores: int, rounds: int = ROUNDS) -> list[
             hopeful = [np.any(each <= limit) for each in best]
             running = [each for each, keep in zip(running, [True, *hopeful], strict=True) if keep]
     for worker, _ in entries:
-        worker.ask(False)
+        while worker.ask(False):  # a job of fixed length that dropped out still runs to its end
+            pass
     return [record for _, record in entries]
 
 

@@ -94,9 +94,11 @@ def reach(turn: Turn, work: Training, test: Rows, goal: float, allowed: float) -
         order = np.random.default_rng(epoch).permutation(work.x.shape[0])
         for batch in network.batches(work.x[order], None):
             start, share = time.perf_counter(), spent / allowed
-            network.adam.param_groups[0]["lr"] = work.rate * max(0, min(20 * share, 1 - share))
+            network.adam.param_groups[0]["lr"] = work.rate * min(20 * share, 1 - share)
             network.step(*batch)
             spent += time.perf_counter() - start
+            if spent >= allowed:
+                break
         with torch.no_grad():
             squares = sum(2 * len(y) * network.loss(x, y).item() for x, y in test_batches)
         best = min(best, squares / test.shape[0])

@@ -98,7 +98,7 @@ def compare_pca(settings: Settings, name: str, x: Rows, solvers: list[str]) -> N
         for solver in solvers
         for blas in ("MKL", "OpenBLAS")
     ]
-    records = settings.race(Contender("miniml", "ours.pca", (x, 50)), peers, 2)
+    records = settings.race(Contender("miniml", "ours.pca", (x, 50)), peers, 2, 3)
     covariance = np.cov(dense(x), rowvar=False)
     exact = np.linalg.eigvalsh(covariance)[:-50].sum()
 
