@@ -210,22 +210,22 @@ END_TEST
 /* ---- Moving and marking ---- */
 
 static miniml_cells check_moves(const miniml_kernels *kernels, size_t number, uint64_t *state) {
-    const size_t rows = number < 1225 ? number % 35 + 1 : 60 + random_below(state, 80);
-    const size_t width = number < 1225 ? number / 35 + 1 : 60 + random_below(state, 80);
-    const size_t step = width + random_below(state, 4);
-    float *from = fenced_floats((rows - 1) * step + width);
-    random_fill(state, from, (rows - 1) * step + width, 0);
-    const miniml_cells copy = fenced_cells(rows, width);
-    const miniml_cells turned = fenced_cells(width, rows);
-    const miniml_cells tight = {fenced_floats(rows * width), width, rows, rows};
+    const size_t down = number < 1225 ? number % 35 + 1 : 60 + random_below(state, 80);
+    const size_t across = number < 1225 ? number / 35 + 1 : 60 + random_below(state, 80);
+    const size_t step = across + random_below(state, 4);
+    float *from = fenced_floats((down - 1) * step + across);
+    random_fill(state, from, (down - 1) * step + across, 0);
+    const miniml_cells copy = fenced_cells(down, across);
+    const miniml_cells turned = fenced_cells(across, down);
+    const miniml_cells tight = {fenced_floats(down * across), across, down, down};
     kernels->copy(&copy, from, step);
     kernels->transpose(&turned, from, step);
     miniml_transpose(kernels, &tight, from, step);
     check_padding(&copy);
     check_padding(&turned);
-    for (size_t r = 0; r < rows; r++) {
-        ASSERT_SAME_BITS(cell_at(&copy, r, 0), from + r * step, width);
-        for (size_t j = 0; j < width; j++) {
+    for (size_t r = 0; r < down; r++) {
+        ASSERT_SAME_BITS(cell_at(&copy, r, 0), from + r * step, across);
+        for (size_t j = 0; j < across; j++) {
             ASSERT_NEAR(*cell_at(&turned, j, r), from[r * step + j], 0);
             ASSERT_NEAR(*cell_at(&tight, j, r), from[r * step + j], 0);
         }

@@ -24,7 +24,7 @@ static operand new_operand(uint64_t *state, size_t rows, size_t columns, form ki
 
 /* It starts full of sevens, so that a cell left unwritten shows. */
 static miniml_matrix *new_result(size_t rows, size_t columns, size_t threads) {
-    miniml_options options = options_from("classifier");
+    miniml_options options = parsed_options("classifier");
     options.threads = threads;
     float *sevens = held_memory(rows * columns, sizeof *sevens);
     for (size_t i = 0; i < rows * columns; i++)
@@ -34,8 +34,8 @@ static miniml_matrix *new_result(size_t rows, size_t columns, size_t threads) {
     return hold_matrix(result);
 }
 
-static double turned_cell(const operand *x, bool turned, size_t row, size_t column) {
-    return (double)(turned ? *cell_at(&x->cells, column, row) : *cell_at(&x->cells, row, column));
+static double turned_cell(const operand *x, bool turned, size_t i, size_t j) {
+    return (double)(turned ? *cell_at(&x->cells, j, i) : *cell_at(&x->cells, i, j));
 }
 
 /* Checks up to about 500 cells, spread over the result. */

@@ -38,7 +38,7 @@ END_TEST
 
 START_TEST(a_strided_view_copies_nothing) {
     allocation_counter counter = {0};
-    miniml_options options = options_from("classifier");
+    miniml_options options = parsed_options("classifier");
     options.allocator = counting_allocator(&counter);
     float *cells = held_memory(1000 * 50, sizeof *cells);
     miniml_matrix *view = NULL;
@@ -80,7 +80,7 @@ START_TEST(moments_match_two_passes_in_float64) {
         p.cells[r * p.columns + 1] = 1.7e9F + (float)r * 128;  /* a time stamp */
         p.cells[r * p.columns + 2] = r % 2 ? 1e30F : -3.0e38F; /* its squares overflow a float */
     }
-    const miniml_options options = options_from("classifier threads=3");
+    const miniml_options options = parsed_options("classifier threads=3");
     miniml_matrix *dense = NULL;
     ASSERT_OK(miniml_matrix_view(&dense, p.cells, p.rows, p.columns, p.columns, &options, &error));
     float *found = held_memory(4 * p.columns, sizeof *found);

@@ -10,7 +10,7 @@ typedef struct tumours {
 } tumours;
 
 static tumours read_tumours(void) {
-    const miniml_options options = options_from("classifier classes=malignant,benign");
+    const miniml_options options = parsed_options("classifier classes=malignant,benign");
     tumours data = {NULL, NULL};
     ASSERT_OK(miniml_dataset_read(&data.train, TUMOURS "train.csv", &options, &error));
     ASSERT_OK(miniml_dataset_read_like(&data.test, TUMOURS "test.csv", data.train, NULL, &error));
@@ -61,7 +61,7 @@ START_TEST(the_default_classifier_gets_110_tumours_as_the_median_of_ten_seeds) {
     const tumours data = read_tumours();
     size_t good_seeds = 0;
     for (uint64_t seed = 0; seed < 10; seed++) {
-        miniml_options options = options_from("classifier");
+        miniml_options options = parsed_options("classifier");
         options.seed = seed;
         miniml_model *model = model_with(&options);
         ASSERT_OK(miniml_model_fit(model, data.train, NULL, &error));
@@ -105,7 +105,7 @@ static int cancel_after_pretraining(void *context, const miniml_progress *progre
 START_TEST(the_classic_autoencoder_unrolls_layer_by_layer) {
     static const size_t widths[] = {40, 70, 20, 3};
     const problem p = new_problem(250, widths[0], 2, 0.5F, 1);
-    miniml_options options = options_from("classic-autoencoder layers=70,20,3");
+    miniml_options options = parsed_options("classic-autoencoder layers=70,20,3");
     options.progress = cancel_after_pretraining;
     miniml_model *model = model_with(&options);
     ASSERT_FAILS(miniml_model_fit(model, p.data, NULL, &error), MINIML_CANCELLED, "cancelled");
@@ -134,7 +134,7 @@ END_TEST
 /* A stage's weights start near 0, so its first error is the mean square of what it is given. */
 START_TEST(each_classic_stage_learns_the_clean_linear_code_before_it) {
     const problem p = new_problem(250, 40, 2, 0.5F, 1);
-    miniml_options options = options_from("classic-autoencoder layers=20,3");
+    miniml_options options = parsed_options("classic-autoencoder layers=20,3");
     options.progress = cancel_after_pretraining;
     miniml_model *model = model_with(&options);
     ASSERT_FAILS(miniml_model_fit(model, p.data, NULL, &error), MINIML_CANCELLED, "cancelled");

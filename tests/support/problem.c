@@ -131,7 +131,7 @@ static void apply_settings(miniml_options *options, const char *settings) {
     ASSERT_THAT(*settings == '\0');
 }
 
-miniml_options options_from(const char *settings) {
+miniml_options parsed_options(const char *settings) {
     char preset[64] = "";
     const size_t length = strcspn(settings, " ");
     ASSERT_THAT(length < sizeof preset);
@@ -151,7 +151,7 @@ miniml_model *model_with(const miniml_options *options) {
 }
 
 miniml_model *new_model(const char *settings) {
-    const miniml_options options = options_from(settings);
+    const miniml_options options = parsed_options(settings);
     describe_case("The last model was: %s", settings);
     return model_with(&options);
 }
@@ -211,7 +211,7 @@ miniml_scores scores_of(const miniml_model *model, const miniml_dataset *data) {
 
 miniml_model *reloaded(const miniml_model *model) {
     const char *path = scratch_path("checkpoint.safetensors");
-    const miniml_options options = options_from("classifier warm_start=yes");
+    const miniml_options options = parsed_options("classifier warm_start=yes");
     miniml_model *copy = NULL;
     ASSERT_OK(miniml_model_save_checkpoint(model, path, &error));
     ASSERT_OK(miniml_model_load(&copy, path, &options, &error));

@@ -43,7 +43,7 @@ problem problem_rows(const problem *whole, size_t first, size_t count);
 /* ---- Models ---------------------------------------------------------------------------------- */
 
 /* `settings` is a preset and then options by name: "classifier layers=8,4 epochs=3". */
-miniml_options options_from(const char *settings);
+miniml_options parsed_options(const char *settings);
 miniml_model *model_with(const miniml_options *options);
 miniml_model *new_model(const char *settings);
 miniml_model *fitted_model(const char *settings, const miniml_dataset *data);
