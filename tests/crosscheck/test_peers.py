@@ -41,7 +41,7 @@ def assert_close(theirs, ours, tolerance=1e-4):
 def manual_sample(start):
     """Runs the manual's Python sample that holds `start`, and gives its names."""
     (code,) = (c for c in re.findall(r"```python\n(.*?)```", MANUAL, re.S) if start in c)
-    names = {}
+    names: dict = {}
     exec(code, names)
     return names
 
