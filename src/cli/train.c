@@ -1,0 +1,162 @@
+/* miniml train */
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct training {
+    const request *given;
+    miniml_options options;
+    size_t folds; /* 0 for no cross-validation */
+    meter progress;
+    miniml_model *model;
+    miniml_autoencoder *encoder;
+    miniml_dataset *data;
+} training;
+
+static int take_folds(size_t *folds, const char *text) {
+    if (!text)
+        return EXIT_OK;
+    size_t digits = strspn(text, "0123456789");
+    *folds = digits <= 9 && !text[digits] ? strtoul(text, NULL, 10) : 0;
+    if (*folds < 2)
+        return fail(EXIT_USAGE, "--folds needs a whole number from 2 up, not '%s'", text);
+    return EXIT_OK;
+}
+
+/* Everything that can be wrong with the command line shows here, before the data is read. */
+static int plan(training *job) {
+    const request *given = job->given;
+    miniml_preset preset = MINIML_PRESET_CLASSIFIER;
+    if (take_preset(&preset, given) || take_options(&job->options, preset, given) ||
+        take_folds(&job->folds, given->flags[FLAG_FOLDS]))
+        return EXIT_USAGE;
+
+    bool autoencoder = strcmp(given->operands[0], "autoencoder") == 0;
+    if (autoencoder && job->options.layer_count == 0)
+        return fail(EXIT_USAGE, "an autoencoder needs --layers, its widths down to the code, such "
+                                "as --layers 1000,500,50");
+    if (autoencoder && given->flags[FLAG_ENCODER])
+        return fail(EXIT_USAGE, "--encoder is for a classifier or a regressor");
+
+    miniml_error error;
+    job->options.progress = meter_update;
+    job->options.progress_context = &job->progress;
+    if (miniml_model_create(&job->model, &job->options, &error))
+        return fail_over_arguments(&error);
+
+    const char *inputs[] = {given->operands[1], job->options.labels, given->flags[FLAG_ENCODER]};
+    return check_outputs(given, inputs, COUNT(inputs));
+}
+
+static int read_data(training *job) {
+    const char *path = job->given->operands[1];
+    const char *encoder = job->given->flags[FLAG_ENCODER];
+    miniml_error error;
+    if (encoder) {
+        if (miniml_autoencoder_load(&job->encoder, encoder, &job->options, &error) ||
+            miniml_model_set_encoder(job->model, job->encoder, &error) ||
+            miniml_dataset_read_for(&job->data, path, miniml_autoencoder_model(job->encoder),
+                                    &job->options, &error))
+            return fail_with(&error);
+    } else if (miniml_dataset_read(&job->data, path, &job->options, &error)) {
+        return fail_with(&error);
+    }
+    report_contents(path, miniml_dataset_contents(job->data));
+    return EXIT_OK;
+}
+
+static int cross_validate(training *job) {
+    miniml_scores scores;
+    miniml_error error;
+    meter_start(&job->progress, job->folds);
+    miniml_status status =
+        miniml_model_cross_validate(job->model, job->data, job->folds, &scores, &error);
+    meter_clear(&job->progress);
+    if (status == MINIML_CANCELLED)
+        return fail(EXIT_FAILED,
+                    "stopped during cross-validation, before there was a model to save");
+    if (status)
+        return fail_with(&error);
+    say(stderr, "Cross-validated over %zu folds, on held-out rows:", job->folds);
+    report_scores(stderr, &scores);
+    return EXIT_OK;
+}
+
+/* For an autoencoder that did not start as PCA. The validation rows are the library's secret, so
+ * both are scored on all rows. The model is saved by now, so a failure is only a note. */
+static void compare_with_pca(const training *job) {
+    const miniml_summary *summary = miniml_model_summary(job->model);
+    const miniml_matrix *x = miniml_dataset_contents(job->data)->inputs;
+    size_t width = miniml_model_width(job->model, MINIML_OUTPUT_ANSWER);
+    miniml_options options;
+    miniml_options_init(&options, MINIML_PRESET_PCA);
+    options.scale = summary->scale;
+    options.seed = job->options.seed;
+    options.threads = job->options.threads;
+
+    miniml_pca *pca = NULL;
+    miniml_scores ours;
+    miniml_scores theirs;
+    miniml_error error;
+    if (miniml_pca_fit(&pca, x, width, &options, &error) ||
+        miniml_pca_score(pca, x, &theirs, &error) ||
+        miniml_model_score(job->model, job->data, &ours, &error))
+        say(stderr, "There is no PCA to compare it with: %s", error.message);
+    else
+        say(stderr, "On all %zu rows its error is %.4g; PCA's is %.4g.", miniml_matrix_rows(x),
+            ours.reconstruction_error, theirs.reconstruction_error);
+    miniml_pca_free(pca);
+}
+
+static void report(const training *job, bool stopped) {
+    const miniml_summary *summary = miniml_model_summary(job->model);
+    report_network(stderr, summary);
+    report_training(stderr, summary);
+    report_quality(stderr, summary);
+    if (stopped)
+        return;
+    if (summary->kind == MINIML_KIND_AUTOENCODER && !applies(summary->pca_error))
+        compare_with_pca(job);
+    if (!summary->validation_rows && !job->folds)
+        say(stderr, "Training rows flatter a model: --folds 5 scores it on held-out rows.");
+}
+
+static int fit_and_save(training *job) {
+    const char *output = job->given->flags[FLAG_OUTPUT];
+    const char *plot = job->given->flags[FLAG_PLOT];
+    miniml_error error;
+    meter_start(&job->progress, 0);
+    miniml_status status = miniml_model_fit(job->model, job->data, NULL, &error);
+    meter_clear(&job->progress);
+
+    /* A diverged fit is a failure, and must not replace a model that may be better. */
+    bool stopped = status == MINIML_CANCELLED;
+    if ((status && !stopped) || miniml_model_save(job->model, output, &error))
+        return fail_with(&error);
+    report(job, stopped);
+    say(stderr, stopped ? "Stopped early. Saved the best model so far as %s." : "Saved %s.",
+        output);
+
+    if (plot && miniml_model_plot_loss(job->model, plot, &error))
+        return fail_with(&error);
+    return EXIT_OK;
+}
+
+int run_train(const request *given) {
+    training job = {.given = given};
+    int status = plan(&job);
+    if (status == EXIT_OK)
+        status = read_data(&job);
+    if (status == EXIT_OK) {
+        catch_interrupts();
+        status = job.folds ? cross_validate(&job) : EXIT_OK;
+    }
+    if (status == EXIT_OK)
+        status = fit_and_save(&job);
+
+    miniml_dataset_free(job.data);
+    miniml_model_free(job.model);
+    miniml_autoencoder_free(job.encoder);
+    return status;
+}
