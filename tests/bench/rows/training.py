@@ -16,7 +16,7 @@ from turns import Contender, Record, once, race
 from work import ROUNDS, Array, Layer, Options, Rows, Training
 
 LOSS_TOLERANCE = 0.01  # between contenders' mean losses in each of the first two epochs
-RANDOM_START_RATE = 3e-3
+RANDOM_START_RATES = (3e-3, 6e-3)  # 1e-3 is clearly worse
 
 
 def random_layers(widths: list[int], activations: list[str]) -> list[Layer]:
@@ -139,7 +139,7 @@ def whole_fit(settings: Settings) -> None:
     """A whole default fit on WordNet, against PyTorch's time to the same test error.
 
     PyTorch first gets the target's time. While it reaches the error, it tries again with a shorter
-    schedule. The result is judged by the schedule that was too short.
+    schedule. Then the next rate has a go. The result is judged by the schedule that was too short.
     """
     title, target = "A whole default autoencoder fit on WordNet with tf-idf, 2 threads", 4
     seconds, model = models.reduction("WordNet")
@@ -149,16 +149,17 @@ def whole_fit(settings: Settings) -> None:
         report.line(title, ours, target=f"{target}×")
         return
     train, test = models.tfidf("WordNet")
-    work = dataclasses.replace(random_autoencoder(train, "relu", 128), rate=RANDOM_START_RATE)
-    allowed, needed = target * seconds, None
-    while True:
+    allowed, needed, rates = target * seconds, None, list(RANDOM_START_RATES)
+    while rates:
+        work = dataclasses.replace(random_autoencoder(train, "relu", 128), rate=rates[0])
         name, given = "PyTorch on OpenBLAS, sparse first layer", (work, test, goal, allowed)
         spent, error = once(Contender(name, "pytorch.reach", given, "openblas"), 2)
-        report.note(f"PyTorch: test error {error:.4f} after {report.duration(spent)}")
-        if error > goal:
-            break
-        allowed, needed = 0.7 * spent, spent
-    against = f"PyTorch: not in {report.duration(spent)} ({error:.4f})"
+        report.note(f"PyTorch at {work.rate}: test error {error:.4f} in {report.duration(spent)}")
+        if error <= goal:
+            allowed, needed = 0.7 * spent, spent
+        else:
+            rates.pop(0)
+    against = f"PyTorch: not in {report.duration(spent)}"
     result = f"over {spent / seconds:.1f}×"
     if needed:
         against += f", but in {report.duration(needed)}"
