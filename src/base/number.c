@@ -42,8 +42,9 @@ static const binary_format double_format = {53, -1074, 0x7ff0000000000000};
  */
 
 #if defined(__GNUC__) && !defined(MINIML_PORTABLE)
-#define HOT static inline __attribute__((always_inline)) /* so that a numeral lives in registers   \
-                                                          */
+#define HOT                                                                                        \
+    static inline __attribute__((always_inline)) /* so that a numeral lives in registers           \
+                                                  */
 #else
 #define HOT static inline
 #endif
@@ -324,14 +325,15 @@ static binary unpack(uint64_t bits, const binary_format *format) {
  * to the number than to its neighbours. What is left to print is rest / unit. */
 static decimal shortest_exactly(const binary *number) {
     miniml_big rest, unit, down, up, gap;
-    miniml_big *const numerators[] = {&rest, &down, &up};
+    enum { NUMERATORS = 3 };
+    miniml_big *const numerators[NUMERATORS] = {&rest, &down, &up};
     decimal result = {0, number->magnitude + 1};
     miniml_big_set(&rest, number->significand * 4);
     miniml_big_set(&down, number->lopsided ? 1 : 2);
     miniml_big_set(&up, 2);
     miniml_big_set(&unit, 4);
     miniml_big_scale(&unit, -number->exponent, result.exponent);
-    for (size_t i = 0; i < MINIML_COUNT(numerators); i++)
+    for (size_t i = 0; i < NUMERATORS; i++)
         miniml_big_scale(numerators[i], number->exponent, -result.exponent);
 
     const int even = number->significand % 2 == 0; /* then a midpoint reads back as this number */
@@ -348,7 +350,7 @@ static decimal shortest_exactly(const binary *number) {
             result.digits += may_raise && (!may_keep || nearer);
             return result;
         }
-        for (size_t i = 0; i < MINIML_COUNT(numerators); i++)
+        for (size_t i = 0; i < NUMERATORS; i++)
             miniml_big_multiply(numerators[i], 10, 0);
     }
 }

@@ -27,8 +27,8 @@ miniml_status miniml_columns_name(miniml_reading *reading, miniml_text name) {
     miniml_text unique = name;
     while (!other.failure && miniml_names_find(names, unique) != MINIML_NOWHERE) {
         other.size = 0;
-        miniml_buffer_format(&other, "%.*s.%zu", (int)name.length, name.at,
-                             ++names->entries[taken].note);
+        miniml_buffer_format(&other, "%.*s.%d", (int)name.length, name.at,
+                             (int)++names->entries[taken].note);
         unique = (miniml_text){other.bytes, other.size};
     }
     const bool added =

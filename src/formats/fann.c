@@ -55,7 +55,7 @@ static miniml_status put_output(fann_reader *fann, float value, size_t line) {
                                   fann->highs);
     char label[MINIML_NUMBER_SIZE] = "";
     if (fann->highs == 1)
-        (void)snprintf(label, sizeof label, "%zu", fann->high);
+        (void)snprintf(label, sizeof label, "%d", (int)fann->high);
     fann->highs = 0;
     return miniml_inputs_put(reading, reading->cells.rows, fann->inputs, miniml_text_of(label),
                              line);

@@ -1,7 +1,7 @@
 #include "formats/lines.h"
 
 static const char *find(const char *at, const char *end, char wanted) {
-    const char *found = memchr(at, wanted, (size_t)(end - at));
+    const char *found = at < end ? memchr(at, wanted, (size_t)(end - at)) : NULL;
     return found ? found : end;
 }
 

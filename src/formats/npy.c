@@ -178,7 +178,7 @@ static inline double real_of(uint64_t bits, size_t size) {
 
 /* Splits a whole number into its size, which it returns, and its sign. */
 static inline uint64_t whole_of(const npy_reader *npy, uint64_t bits, bool *negative) {
-    const uint64_t sign = (uint64_t)1 << (8 * npy->size - 1);
+    const uint64_t sign = (uint64_t)1 << (8 * npy->size - 1) % 64;
     *negative = npy->type == 'i' && (bits & sign);
     return *negative ? 2 * sign - bits : bits;
 }

@@ -1,7 +1,5 @@
 #include "formats/reading.h"
 
-#include <stdarg.h>
-
 const char *miniml_show(char shown[MINIML_SHOWN_SIZE], miniml_text text) {
     size_t length = text.length;
     if (length >= MINIML_SHOWN_SIZE)
@@ -17,24 +15,18 @@ const char *miniml_show(char shown[MINIML_SHOWN_SIZE], miniml_text text) {
     return shown;
 }
 
-void miniml_reading_describe(const miniml_reading *reading, miniml_status status, size_t line,
-                             size_t column, const char *format, ...) {
+void miniml_reading_locate(const miniml_reading *reading, size_t line, size_t column) {
     if (!reading->error)
         return;
-    char cause[sizeof reading->error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-
+    const miniml_error cause = *reading->error;
     char at_line[32] = "", at_column[32] = "", name[MINIML_SHOWN_SIZE + 8] = "";
     if (line)
-        (void)snprintf(at_line, sizeof at_line, ", %s %zu", reading->unit, line);
+        (void)snprintf(at_line, sizeof at_line, ", %s %lu", reading->unit, (unsigned long)line);
     if (column != MINIML_NOWHERE)
-        (void)snprintf(at_column, sizeof at_column, ", column %zu", column + 1);
+        (void)snprintf(at_column, sizeof at_column, ", column %lu", (unsigned long)column + 1);
     if (reading->schema && column < reading->schema->names.count)
         (void)snprintf(name, sizeof name, " (\"%s\")",
                        MINIML_SHOWN(miniml_names_get(&reading->schema->names, column)));
-    miniml_describe(reading->error, status, "%s%s%s%s: %s", reading->input.name, at_line, at_column,
-                    name, cause);
+    miniml_describe(reading->error, (miniml_status)cause.status, "%s%s%s%s: %s",
+                    reading->input.name, at_line, at_column, name, cause.message);
 }

@@ -58,16 +58,18 @@ static inline bool miniml_is_supervised(miniml_kind kind) {
 
 /* ---- reading.c: messages ---- */
 
-/* Starts the sentence with the file's name, the line unless it is 0, and the column's index unless
- * it is MINIML_NOWHERE. */
-void miniml_reading_describe(const miniml_reading *reading, miniml_status status, size_t line,
-                             size_t column, const char *format, ...) MINIML_PRINTF(5, 6);
+/* Starts the error's message with the file's name, the line unless it is 0, and the column unless
+ * its index is MINIML_NOWHERE. */
+void miniml_reading_locate(const miniml_reading *reading, size_t line, size_t column);
 
-#define MINIML_REFUSE_CELL(reading, line, column, ...)                                             \
-    (miniml_reading_describe(reading, MINIML_ERROR_DATA, line, column, __VA_ARGS__),               \
-     MINIML_ERROR_DATA)
+/* As MINIML_FAIL, with the place. */
+#define MINIML_REFUSE_AT(reading, status, line, column, ...)                                       \
+    (miniml_describe((reading)->error, status, __VA_ARGS__),                                       \
+     miniml_reading_locate(reading, line, column), (status))
 #define MINIML_REFUSE(reading, status, line, ...)                                                  \
-    (miniml_reading_describe(reading, status, line, MINIML_NOWHERE, __VA_ARGS__), (status))
+    MINIML_REFUSE_AT(reading, status, line, MINIML_NOWHERE, __VA_ARGS__)
+#define MINIML_REFUSE_CELL(reading, line, column, ...)                                             \
+    MINIML_REFUSE_AT(reading, MINIML_ERROR_DATA, line, column, __VA_ARGS__)
 
 /* The start of a file's text, fit to print. It lasts until the end of the enclosing block. */
 #define MINIML_SHOWN_SIZE 64

@@ -61,7 +61,7 @@ static bool name_inputs(miniml_schema *schema, size_t index, miniml_buffer *name
         if (schema->names.count)
             miniml_buffer_text(name, miniml_names_get(&schema->names, index).at);
         else
-            miniml_buffer_format(name, "column %zu", index + 1);
+            miniml_buffer_format(name, "column %d", (int)index + 1);
         if (column->role == MINIML_ROLE_TEXT) {
             miniml_buffer_char(name, '=');
             miniml_buffer_text(name, miniml_names_get(&column->categories, i).at);
