@@ -90,13 +90,14 @@ int run_info(const request *given);
 
 const char *kind_name(int kind);
 
-/* What was read, and what the reader had to fill in or leave out. */
-void report_contents(const char *path, const miniml_contents *contents);
+/* What was read, and what the reader had to fill in or leave out. `target` may be NULL. */
+void report_contents(const char *path, const miniml_contents *contents, const char *target);
 void report_repairs(const miniml_contents *contents);
 
-/* A model's shape; how it was trained; how good it is, and on which rows. */
+/* A model's shape; how it was trained; how good it is, and on which rows. A model file does not
+ * tell whether its fit ran to the end. */
 void report_network(FILE *stream, const miniml_summary *summary);
-void report_training(FILE *stream, const miniml_summary *summary);
+void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_end);
 void report_quality(FILE *stream, const miniml_summary *summary);
 
 /* The scores that apply, one a line or as a JSON object. */

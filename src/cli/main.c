@@ -6,7 +6,7 @@
 #define READING_OPTIONS "target labels id ignore separator decimal format header index_base threads"
 
 #define OUTPUT_HELP                                                                                \
-    "  -o OUT               CSV, or .npy by its ending; standard output by default\n"
+    "  -o OUT                CSV, or .npy by its ending; standard output by default\n"
 
 static const verb verbs[] = {
     {"train",
@@ -18,11 +18,11 @@ static const verb verbs[] = {
      "classifier|regressor|autoencoder DATA -o MODEL",
      "Trains a model on a CSV, TSV, libsvm, .npy or FANN file. A column is a name, or a\n"
      "number from 1. Ctrl-C stops training and saves the best model so far.\n\n"
-     "  -o MODEL             the file to save the model in\n"
-     "  --classic            use the classic classifier or stacked autoencoder\n"
-     "  --encoder MODEL      stack the new model on this autoencoder's encoder\n"
-     "  --folds K            report K-fold cross-validated scores, then train on all rows\n"
-     "  --plot LOSS.svg      draw the loss\n"},
+     "  -o MODEL              the file to save the model in\n"
+     "  --classic             use the classic classifier or stacked autoencoder\n"
+     "  --encoder MODEL       stack the new model on this autoencoder's encoder\n"
+     "  --folds K             report K-fold cross-validated scores, then train on all rows\n"
+     "  --plot LOSS.svg       draw the loss\n"},
     {"predict",
      run_predict,
      {"MODEL", "DATA"},
@@ -31,7 +31,7 @@ static const verb verbs[] = {
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--probabilities]",
      "Writes a classifier's label or a regressor's values for each row.\n\n" OUTPUT_HELP
-     "  --probabilities      write each class's probability\n"},
+     "  --probabilities       write each class's probability\n"},
     {"encode",
      run_encode,
      {"MODEL", "DATA"},
@@ -40,7 +40,7 @@ static const verb verbs[] = {
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--plot CODES.svg]",
      "Writes an autoencoder's code for each row, between its id and its target.\n\n" OUTPUT_HELP
-     "  --plot CODES.svg     draw the first two code columns, coloured by label\n"},
+     "  --plot CODES.svg      draw the first two code columns, coloured by label\n"},
     {"reconstruct",
      run_reconstruct,
      {"MODEL", "DATA"},
@@ -49,7 +49,7 @@ static const verb verbs[] = {
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--errors]",
      "Writes each row as an autoencoder rebuilds it from its code.\n\n" OUTPUT_HELP
-     "  --errors             write each row's squared error, an anomaly score\n"},
+     "  --errors              write each row's squared error, an anomaly score\n"},
     {"eval",
      run_eval,
      {"MODEL", "DATA"},
@@ -58,7 +58,7 @@ static const verb verbs[] = {
      READING_OPTIONS,
      "MODEL DATA [--labels FILE] [--json]",
      "Scores a model on a file.\n\n"
-     "  --json               write the scores as a JSON object\n"},
+     "  --json                write the scores as a JSON object\n"},
     {"export",
      run_export,
      {"MODEL", NULL},
@@ -67,8 +67,8 @@ static const verb verbs[] = {
      "",
      "MODEL -o NAME.h|NAME.onnx",
      "Writes a model, with its scaling, in a form that runs without miniml.\n\n"
-     "  -o NAME.h            a C header that needs no library and no allocation\n"
-     "  -o NAME.onnx         an ONNX graph\n"},
+     "  -o NAME.h             a C header that needs no library and no allocation\n"
+     "  -o NAME.onnx          an ONNX graph\n"},
     {"import",
      run_import,
      {"the kind of model", "STATE"},
@@ -77,8 +77,8 @@ static const verb verbs[] = {
      "",
      "classifier|regressor|autoencoder STATE -o MODEL --activations LIST",
      "Makes a model from a PyTorch nn.Sequential of Linear layers, saved as safetensors.\n\n"
-     "  -o MODEL             the file to save the model in\n"
-     "  --activations LIST   what follows each Linear layer, such as relu,relu,softmax\n"},
+     "  -o MODEL              the file to save the model in\n"
+     "  --activations LIST    what follows each Linear layer, such as relu,relu,softmax\n"},
     {"info",
      run_info,
      {"MODEL", NULL},
@@ -87,7 +87,7 @@ static const verb verbs[] = {
      "",
      "MODEL [--json]",
      "Describes a model and how it was trained.\n\n"
-     "  --json               write it all, with every name and option, as a JSON object\n"},
+     "  --json                write it all, with every name and option, as a JSON object\n"},
 };
 
 static void print_overview(FILE *stream) {
@@ -107,7 +107,7 @@ static void print_option(const char *name, const char *help) {
     int width = printf("  --");
     for (; *name; name++, width++)
         putchar(*name == '_' ? '-' : *name);
-    printf(" X%*s %s\n", width < 20 ? 20 - width : 0, "", help);
+    printf(" X%*s %s\n", width < 21 ? 21 - width : 0, "", help);
 }
 
 static void print_help(const verb *chosen) {

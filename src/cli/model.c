@@ -36,7 +36,7 @@ static int print_text(const miniml_model *model) {
     for (size_t i = 0; i < summary->layer_count; i++)
         printf("  Layer %zu: %zu to %zu, %s\n", i + 1, summary->layers[i].inputs,
                summary->layers[i].outputs, activation_name(summary->layers[i].activation));
-    report_training(stdout, summary);
+    report_training(stdout, summary, false);
     report_quality(stdout, summary);
     if (summary->kind == MINIML_KIND_AUTOENCODER && summary->training_rows)
         printf("Half of those rows have an error below %.4g, 99%% below %.4g, 99.9%% below %.4g.\n",

@@ -5,15 +5,15 @@ const char *kind_name(int kind) {
     return miniml_options_word("preset", kind); /* each kind's own preset has its number */
 }
 
-void report_contents(const char *path, const miniml_contents *contents) {
+void report_contents(const char *path, const miniml_contents *contents, const char *target) {
     size_t inputs = miniml_matrix_columns(contents->inputs);
     char text[96] = "";
     if (contents->text_columns)
         snprintf(text, sizeof text, " and %zu text column%s (%zu inputs)",
                  PLURAL(contents->text_columns), inputs);
     say(stderr, "Read %s: %zu row%s, %zu number column%s%s%s%s.", path, PLURAL(contents->rows),
-        PLURAL(contents->number_columns), text, contents->target_name ? "; the target is " : "",
-        contents->target_name ? contents->target_name : "");
+        PLURAL(contents->number_columns), text, target ? "; the target is " : "",
+        target ? target : "");
     report_repairs(contents);
 }
 
@@ -51,7 +51,7 @@ static size_t count_epochs(const miniml_summary *summary) {
     return epochs;
 }
 
-void report_training(FILE *stream, const miniml_summary *summary) {
+void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_end) {
     if (!summary->training_rows || summary->kind == MINIML_KIND_PCA)
         return;
     size_t epochs = count_epochs(summary);
@@ -70,7 +70,8 @@ void report_training(FILE *stream, const miniml_summary *summary) {
                 stage->error_after / (double)stage->inputs);
     }
     if (summary->best_epoch == 0 && summary->pretrain == MINIML_PRETRAIN_PCA)
-        fputs("Training did not beat PCA, so the model is PCA, refitted on all rows.\n", stream);
+        fprintf(stream, "Training did not beat PCA, so the model is PCA%s.\n",
+                ran_to_end ? ", refitted on all rows" : "");
     else if (summary->best_epoch == 0)
         fputs("No epoch improved on the first weights, so the model keeps those.\n", stream);
     else if (summary->best_epoch != epochs)

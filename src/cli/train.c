@@ -38,6 +38,9 @@ static int plan(training *job) {
                                 "as --layers 1000,500,50");
     if (autoencoder && given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--encoder is for a classifier or a regressor");
+    if (!autoencoder && job->options.pretrain > MINIML_PRETRAIN_NONE)
+        return fail(EXIT_USAGE,
+                    "--pretrain is for an autoencoder: train one, and give it as --encoder");
 
     miniml_error error;
     job->options.progress = meter_update;
@@ -47,6 +50,19 @@ static int plan(training *job) {
 
     const char *inputs[] = {given->operands[1], job->options.labels, given->flags[FLAG_ENCODER]};
     return check_outputs(given, inputs, COUNT(inputs));
+}
+
+/* A table with no header has no name for its target, so say where it came from. */
+static void describe_data(const training *job) {
+    const miniml_contents *contents = miniml_dataset_contents(job->data);
+    const char *target = contents->target_name;
+    char place[128];
+    if (!target && (job->options.target || job->options.labels)) {
+        snprintf(place, sizeof place, job->options.labels ? "in %s" : "column %s",
+                 job->options.labels ? job->options.labels : job->options.target);
+        target = place;
+    }
+    report_contents(job->given->operands[1], contents, target);
 }
 
 static int read_data(training *job) {
@@ -62,7 +78,7 @@ static int read_data(training *job) {
     } else if (miniml_dataset_read(&job->data, path, &job->options, &error)) {
         return fail_with(&error);
     }
-    report_contents(path, miniml_dataset_contents(job->data));
+    describe_data(job);
     return EXIT_OK;
 }
 
@@ -112,7 +128,7 @@ static void compare_with_pca(const training *job) {
 static void report(const training *job, bool stopped) {
     const miniml_summary *summary = miniml_model_summary(job->model);
     report_network(stderr, summary);
-    report_training(stderr, summary);
+    report_training(stderr, summary, !stopped);
     report_quality(stderr, summary);
     if (stopped)
         return;

@@ -71,6 +71,10 @@ works train classifier "$cancer/train.csv" -o folded --epochs 3 --weight-decay 0
 has err '^  accuracy +0\.9'
 check cmp first folded
 
+tail -n +2 "$cancer/train.csv" >headless.csv
+works train classifier headless.csv -o headless --target 31 --epochs 1
+has err '455 rows, 30 number columns; the target is column 31'
+
 # A libsvm file that stops short of the training file's width.
 head -n 1000 "$wordnet/train.svm" >words.svm
 works train classifier words.svm -o topics --scale tfidf --layers none --epochs 5

@@ -61,6 +61,10 @@ works predict stacked pandas.csv
 has out '^S300,liver$'
 refuses 1 'autoencoder' train classifier pandas.csv -o stacked --encoder tissues
 
+# With steps too small to gain anything, the start is the best epoch.
+works train autoencoder pandas.csv -o unmoved --layers 4 --epochs 1 --rate 1e-9 --target tissue
+has err 'did not beat PCA, so the model is PCA, refitted on all rows'
+
 # An autoencoder that does not start as PCA is still set beside it.
 works train autoencoder pandas.csv -o classic --classic --layers 8,4 --epochs 1 \
     --pretrain-epochs 1 --id 1 --ignore tissue

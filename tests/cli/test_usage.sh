@@ -46,6 +46,7 @@ refuses 2 '--folds' train classifier data.csv -o model --folds 3x
 refuses 2 '--classic' train regressor data.csv -o model --classic
 refuses 2 '--layers' train autoencoder data.csv -o model
 refuses 2 '--encoder' train autoencoder data.csv -o model --layers 2 --encoder other
+refuses 2 '--pretrain' train classifier data.csv -o model --pretrain pca
 refuses 2 'needs DATA' predict model
 refuses 2 'no flag --epochs' predict model data.csv --epochs 3
 refuses 2 'threads' predict model data.csv --threads some
