@@ -206,7 +206,7 @@ typedef struct miniml_options {
     const char *ignore;      /* columns to leave out */
     const char *categorical; /* columns to make one-hot, whatever they hold */
     const char *classes;     /* text labels in the order to number them; NULL sorts them */
-    const char *separator;   /* ",", ";" or "tab"; NULL finds it */
+    const char *separator;   /* ",", ";", "|", "tab" or "space"; NULL finds it */
     const char *decimal;     /* "." or ","; NULL finds it */
     int format;              /* a miniml_format, or MINIML_AUTO */
     int header;              /* whether a table's first row holds names: 1, 0 or MINIML_AUTO */
@@ -691,7 +691,8 @@ MINIML_API miniml_status miniml_model_load_memory(miniml_model **model, const vo
 
 /* Reads the safetensors state of a PyTorch nn.Sequential, given the activation after each of its
  * `count` Linear layers. The preset of `options` gives the kind. Nothing is scaled, labels count
- * from 0, and an autoencoder's code is its narrowest layer. */
+ * from 0, and an autoencoder's code is its narrowest layer. A classifier that ends in logits is
+ * given a softmax or sigmoid. */
 MINIML_API miniml_status miniml_model_import(miniml_model **model, const char *path,
                                              const miniml_activation *activations, size_t count,
                                              const miniml_options *options, miniml_error *error);

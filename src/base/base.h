@@ -2,6 +2,10 @@
 #ifndef MINIML_BASE_BASE_H
 #define MINIML_BASE_BASE_H
 
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "miniml needs IEEE arithmetic: compile it with -fno-fast-math"
+#endif
+
 /* A compiler that fused a multiply and an add of its own accord would change a model's bits. */
 #if defined(__clang__)
 #pragma STDC FP_CONTRACT OFF

@@ -156,7 +156,7 @@ void miniml_orthonormalize(const miniml_kernels *kernels, const miniml_cells *ro
     miniml_draw draw = {key, 0, 0};
     for (size_t i = 0; i < rows->rows; i++) {
         const miniml_cells row = miniml_cells_part(rows, i, 1, 0, rows->width);
-        float kept = normalize(kernels, &row);
+        float kept = normalize(kernels, &row) > 0 ? 1 : 0; /* the share left of its length */
         do {
             if (kept < 1e-6F) {
                 memset(row.values, 0, row.width * sizeof(float));

@@ -13,7 +13,10 @@ miniml_status miniml_matrix_select(miniml_matrix **selection, const miniml_matri
     size_t entries = 0;
     for (size_t i = 0; i < count; i++) {
         MINIML_TRY(miniml_matrix_check_place(matrix, rows[i], 0, error));
-        entries = miniml_plus(entries, miniml_row_of(matrix, rows[i]).count);
+        const miniml_row row = miniml_row_of(matrix, rows[i]);
+        if (!matrix->owned && !matrix->runtime.kernels->finite(row.values, row.count))
+            return miniml_row_check(&row, "matrix", rows[i], error);
+        entries = miniml_plus(entries, row.count);
     }
     const miniml_runtime *runtime = &matrix->runtime;
     MINIML_TRY(
@@ -54,6 +57,8 @@ miniml_status miniml_matrix_transpose(miniml_matrix **transposed, const miniml_m
                                       miniml_error *error) {
     MINIML_REQUIRE_OUT(transposed, error);
     MINIML_REQUIRE(matrix, error);
+    if (!matrix->owned)
+        MINIML_TRY(miniml_matrix_check(matrix, "matrix", error));
     const size_t rows = matrix->columns;
     const size_t columns = matrix->rows;
     if (matrix->starts) {

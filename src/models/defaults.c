@@ -40,7 +40,7 @@ static void plan_predictor(miniml_options *plan, const miniml_model *model, size
     if (plan->epochs == 0)
         plan->epochs = miniml_max(epochs_for(1500, rows, plan->batch), 30);
     settle(&plan->rate, 0.01 * fmin(1, 128 / width));
-    settle(&plan->l2, 1);
+    settle(&plan->l2, fmin(1, (double)rows / 100)); /* more would flatten a handful of rows */
     settle(&plan->dropout, 0.1);
 }
 

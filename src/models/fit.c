@@ -285,9 +285,11 @@ static miniml_status fit_partly(miniml_model *model, const miniml_dataset *data,
         miniml_default_plan(&course, model, rows, true);
         course.checkpoint = goes_on ? &model->checkpoint : &fresh;
         course.history = history;
-        /* An automatic penalty fades as the rows of a stream add up. */
-        const double seen = (double)course.checkpoint->rows_seen + (double)all.count;
-        course.penalised_rows = fmax((double)rows, model->options.l2 < 0 ? seen : 0);
+        /* As long as a stream is no longer than a fit would be, it is penalised as that fit is.
+         * After that its rows must be new ones, and an automatic penalty fades. */
+        const double surplus =
+            (double)course.checkpoint->rows_seen - (double)course.plan.epochs * (double)rows;
+        course.penalised_rows = (double)rows + (model->options.l2 < 0 ? fmax(surplus, 0) : 0);
         course.team = team_for(&course, 1, 0);
         status = miniml_train_partly(&course, miniml_course_steps(&course, rows), error);
         miniml_team_stop(course.team);

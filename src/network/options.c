@@ -92,7 +92,7 @@ static const option table[] = {
     TEXT(ignore, "columns to leave out, separated by commas"),
     TEXT(categorical, "columns to make one-hot, whatever they hold"),
     TEXT(classes, "text labels in the order to number them"),
-    TEXT(separator, "between a table's cells: , or ; or tab"),
+    TEXT(separator, "between a table's cells: , ; | tab or space"),
     TEXT(decimal, "the decimal mark: . or ,"),
     WORD(format, MAY_BE_AUTO, formats, "of the data file: auto, table, libsvm, npy or fann"),
     WORD(header, MAY_BE_AUTO, switches, "whether a table's first row holds names: auto, yes or no"),

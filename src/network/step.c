@@ -149,7 +149,10 @@ static void run_backward(const miniml_stepper *stepper, const miniml_step *step)
                                   dropout_after(lesson, step, i - 1), &before, &stepper->workspace);
         }
         miniml_ending ending = step->ending;
-        ending.update.rate *= i < lesson->code ? step->encoder_rate : 1;
+        if (i < lesson->code && step->encoder_rate != 1) {
+            ending.update.rate *= step->encoder_rate;
+            ending.update.shrink = 1 - (1 - ending.update.shrink) * step->encoder_rate;
+        }
         miniml_layer_learn(lesson->network, i, &stepper->units[i], &deltas, &ending,
                            &stepper->workspace);
     }

@@ -324,12 +324,14 @@ miniml_status miniml_train_partly(miniml_course *course, uint64_t planned_steps,
     checkpoint->planned_steps = planned_steps;
     checkpoint->rows_seen += course->training.x.count;
     checkpoint->loss_sum = penalty(&s);
+    const double ceiling = loss_ceiling(&s);
     keep_parameters(&s, learning_start(&s));
     order_rows(&s, checkpoint->step);
     for (size_t batch = 0; batch < s.batches; batch++)
         take_step(&s, batch);
 
-    const bool finite = isfinite(checkpoint->loss_sum) && parameters_are_finite(&s);
+    const bool finite =
+        isfinite(checkpoint->loss_sum) && probe(&s) <= ceiling && parameters_are_finite(&s);
     if (finite) {
         course->history[0] = (miniml_epoch){0, checkpoint->loss_sum, (double)NAN};
         miniml_release(checkpoint->other);
