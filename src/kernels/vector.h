@@ -18,8 +18,10 @@
 
 #include <string.h>
 
-/* Loops over registers must be unrolled, with their bounds known, for the arrays to vanish. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+/* Loops over registers must be unrolled, with their bounds known, for the arrays to vanish.
+ * MINIML_SMALL gives that speed up for less code, which also compiles far faster. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) &&                   \
+    !defined(MINIML_SMALL)
 #define INLINED static inline __attribute__((always_inline))
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
