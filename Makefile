@@ -153,6 +153,11 @@ build/examples/%: examples/%.c lib/libminiml.a
 	$(call announce,CC,$<)
 	$(Q)$(COMPILE) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+# A newcomer's first command compiles on every core without being asked.
+ifeq ($(MAKECMDGOALS),demo)
+  MAKEFLAGS += -j$(or $(shell getconf _NPROCESSORS_ONLN 2>/dev/null),1)
+endif
+
 demo: build/examples/breast_cancer build/examples/reduce_2000_to_50
 	cd build && examples/breast_cancer ../examples/data/breast_cancer
 	cd build && examples/reduce_2000_to_50 ../examples/data/wordnet
