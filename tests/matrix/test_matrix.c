@@ -201,6 +201,10 @@ START_TEST(names_the_cell_that_is_not_finite) {
     const miniml_matrix *views[] = {held_matrix(floats, 2, 3), held_sparse(floats, 2, 3)};
     for (size_t i = 0; i < 2; i++) {
         float means[3];
+        ASSERT_FAILS(miniml_matrix_transpose(&matrix, views[i], &error), MINIML_ERROR_DATA,
+                     "NaN at row 1, column 2");
+        ASSERT_FAILS(miniml_matrix_select(&matrix, views[i], (const size_t[]){1}, 1, &error),
+                     MINIML_ERROR_DATA, "NaN at row 1, column 2");
         ASSERT_FAILS(miniml_matrix_moments(views[i], means, NULL, &error), MINIML_ERROR_DATA,
                      "NaN at row 1, column 2");
     }

@@ -108,6 +108,45 @@ START_TEST(projects_and_reconstructs_in_the_users_units) {
 }
 END_TEST
 
+/* Each column is a thousand times smaller than the last, and the small ones still count. */
+START_TEST(finds_small_components_beside_large_ones) {
+    uint64_t state = 1;
+    float *cells = held_memory(500 * 30, sizeof *cells);
+    for (size_t at = 0; at < 500 * 30; at++) {
+        const size_t c = at % 30;
+        cells[at] = random_between(&state, -1, 1) * (c == 7    ? 1e5F
+                                                     : c == 3  ? 100
+                                                     : c == 20 ? 1
+                                                               : 0.1F);
+    }
+    const miniml_matrix *x = held_matrix(cells, 500, 30);
+    const double *variances = exact_variances(cells, 500, 30);
+    double least = 0;
+    for (size_t i = 3; i < 30; i++)
+        least += variances[i];
+    const miniml_scores scores =
+        scores_of(held_pca(x, 3, "pca"), held_dataset(x, NULL, NULL, NULL));
+    ASSERT_NEAR(scores.reconstruction_error, least, 0.005 * least);
+}
+END_TEST
+
+/* Its columns' variances span eleven powers of ten. */
+START_TEST(is_exact_on_an_unscaled_table_of_mixed_units) {
+    miniml_dataset *data = NULL;
+    ASSERT_OK(miniml_dataset_read(&data, "examples/data/breast_cancer/train.csv", NULL, &error));
+    const miniml_contents *table = miniml_dataset_contents(hold_dataset(data));
+    const double *variances = exact_variances(miniml_matrix_row(table->inputs, 0), table->rows, 30);
+    double least = 0;
+    for (size_t count = 29; count > 0; count--) {
+        least += variances[count];
+        describe_case("With %zu components.", count);
+        const miniml_model *pca = held_pca(table->inputs, count, "pca");
+        ASSERT_NEAR(scores_of(pca, data).reconstruction_error, least,
+                    0.005 * least + 1e-8 * variances[0]);
+    }
+}
+END_TEST
+
 START_TEST(refuses_a_number_of_components_that_the_columns_cannot_give) {
     const problem p = new_problem(20, 4, 2, 0, 1);
     miniml_pca *pca = NULL;
@@ -121,6 +160,8 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE("pca", projects_and_reconstructs_in_the_users_units,
+                         finds_small_components_beside_large_ones,
+                         is_exact_on_an_unscaled_table_of_mixed_units,
                          refuses_a_number_of_components_that_the_columns_cannot_give);
     suite_add_loop(suite, comes_within_half_a_percent_of_the_exact_error, MINIML_COUNT(cases));
     return suite;

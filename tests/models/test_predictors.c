@@ -4,6 +4,22 @@
 
 #include <limits.h>
 
+START_TEST(the_defaults_learn_exclusive_or_and_answer_in_the_callers_labels) {
+    const float cells[] = {0, 0, 0, 1, 1, 0, 1, 1};
+    const int labels[] = {INT_MAX, INT_MIN, INT_MIN, INT_MAX};
+    const miniml_matrix *x = held_matrix(cells, 4, 2);
+    miniml_classifier *classifier = NULL;
+    int predicted[4];
+    ASSERT_OK(miniml_classifier_create(&classifier, NULL, &error));
+    ASSERT_OK(miniml_classifier_fit(classifier, x, labels, &error));
+    ASSERT_OK(miniml_classifier_predict(classifier, x, predicted, &error));
+    ck_assert_mem_eq(predicted, labels, sizeof labels);
+    const miniml_summary *summary = miniml_model_summary(miniml_classifier_model(classifier));
+    ck_assert(summary->class_count == 2 && summary->classes[0] == INT_MIN && summary->score == 1);
+    miniml_classifier_free(classifier);
+}
+END_TEST
+
 static const struct {
     size_t classes, outputs;
     const char *settings;
@@ -190,6 +206,21 @@ START_TEST(a_stack_is_one_model_whose_encoder_is_frozen_or_fine_tuned) {
 }
 END_TEST
 
+/* The head's weights start at 0, so in the first step the encoder has no gradient. */
+START_TEST(weight_decay_is_as_gentle_on_a_fine_tuned_encoder_as_learning_is) {
+    const problem p = new_problem(50, 20, 2, 0, 1);
+    const miniml_model *encoder = fitted_model(ENCODER, p.data);
+    miniml_model *model = stacked_on(
+        encoder,
+        "classifier layers=none freeze_encoder=no batch=full rate=0.1 weight_decay=5 l2=0");
+    ASSERT_OK(prepare_model(model, &p, &error));
+    ASSERT_OK(miniml_model_set_layer(model, 2, held_memory(4, sizeof(float)), NULL, &error));
+    ASSERT_OK(fit_partly(model, &p, &error));
+    const float kept = layer_of(model, 0, NULL)[0] / layer_of(encoder, 0, NULL)[0];
+    ck_assert(kept > 0.7F && kept < 1); /* the head keeps a half */
+}
+END_TEST
+
 /* Kernels differ in how they lay weights out. */
 START_TEST(a_stack_keeps_its_own_copy_of_an_encoder_from_any_kernels) {
     const problem p = new_problem(50, 20, 3, 0, 1);
@@ -220,9 +251,11 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite =
-        SUITE("predictors", weights_that_are_set_give_the_outputs_of_a_direct_calculation,
+        SUITE("predictors", the_defaults_learn_exclusive_or_and_answer_in_the_callers_labels,
+              weights_that_are_set_give_the_outputs_of_a_direct_calculation,
               a_regressor_learns_targets_of_any_size_with_the_defaults,
               a_regressor_with_cross_entropy_learns_several_labels_a_row,
+              weight_decay_is_as_gentle_on_a_fine_tuned_encoder_as_learning_is,
               a_stack_keeps_its_own_copy_of_an_encoder_from_any_kernels,
               a_model_keeps_the_names_of_the_file_that_it_was_fitted_on);
     suite_add_loop(suite, a_classifier_learns_and_its_answers_agree, MINIML_COUNT(classifiers));

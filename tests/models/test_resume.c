@@ -225,7 +225,7 @@ END_TEST
 
 /* ---- Partial fits ---- */
 
-#define IN_ORDER " epochs=3 batch=16 shuffle=no validation=0 rate=0.01 l2=0.5 schedule="
+#define IN_ORDER " epochs=3 batch=16 shuffle=no validation=0 rate=0.01 schedule="
 
 static const char *const streams[] = {
     "classifier dropout=0.2" IN_ORDER "constant",
@@ -321,6 +321,6 @@ Suite *test_suite(void) {
     suite_add_loop(suite, a_loop_of_partial_fits_equals_one_fit, MINIML_COUNT(streams));
     suite_add_loop(suite, a_huge_rate_reports_divergence_and_leaves_a_usable_model,
                    MINIML_COUNT(reckless));
-    suite_add_loop(suite, a_partial_fit_that_diverges_is_undone, 1);
+    suite_add_loop(suite, a_partial_fit_that_diverges_is_undone, 2);
     return suite;
 }
