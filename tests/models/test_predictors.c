@@ -110,7 +110,7 @@ END_TEST
 START_TEST(a_regressor_with_cross_entropy_learns_several_labels_a_row) {
     const problem p = new_problem(300, 12, 2, 0, 1);
     for (size_t at = 0; at < 600; at++)
-        p.targets[at] = p.targets[at] > (at % 2 ? 0 : 5000);
+        p.targets[at] = p.targets[at] > (at % 2 ? 0.0F : 5000.0F) ? 1.0F : 0.0F;
     const float *chances =
         results_of(fitted_model("regressor loss=cross-entropy", p.data), MINIML_OUTPUT_ANSWER, p.x);
     size_t right = 0;

@@ -76,7 +76,7 @@ START_TEST(the_default_does_not_blow_up_a_rare_column_of_a_table) {
     const problem p = new_problem(2000, 3, 2, 0, 1);
     for (size_t r = 0; r < p.rows; r++) {
         p.cells[3 * r + 1] *= 1000;
-        p.cells[3 * r + 2] = r == 0;
+        p.cells[3 * r + 2] = r == 0 ? 1.0F : 0.0F;
     }
     ASSERT_NEAR(
         results_of(prepared("scale=auto", p.cells, p.rows, 3), MINIML_OUTPUT_SCALED, p.x)[2], 5,

@@ -126,8 +126,10 @@ static void apply_settings(miniml_options *options, const char *settings) {
     char name[64];
     char value[64];
     for (int used = 0; sscanf(settings, " %63[^=]=%63s%n", name, value, &used) == 2;
-         settings += used)
-        ASSERT_OK(miniml_options_set(options, name, value, &error));
+         settings += used) {
+        const char *lasting = memcpy(held_memory(sizeof value, 1), value, strlen(value) + 1);
+        ASSERT_OK(miniml_options_set(options, name, lasting, &error));
+    }
     ASSERT_THAT(*settings == '\0');
 }
 
