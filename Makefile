@@ -80,6 +80,11 @@ ifneq ($(findstring tcc,$(notdir $(firstword $(CC)))),)
   SHARED_FLAGS := -shared -Wl,-soname,$(SONAME)
 endif
 
+# In strict C99, gcc for IBM Z works out floats as doubles, which would change a model's bits.
+ifneq ($(filter s390%,$(TARGET)),)
+  LANGUAGE += -fexcess-precision=fast
+endif
+
 # Windows, WebAssembly and bare metal have no pthreads, and get only `make static`.
 ifneq ($(filter %-mingw32 %-windows-gnu wasm% %-eabi %-elf,$(TARGET)),)
   LIBRARY_FLAGS := $(filter %-sections,$(LIBRARY_FLAGS))
