@@ -61,6 +61,15 @@ void miniml_describe(miniml_error *error, miniml_status status, const char *form
 
 #define MINIML_COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* For a struct that serves both readers and writers, when it will only be read. */
+static inline void *miniml_unconst(const void *pointer) {
+    const union {
+        const void *given;
+        void *plain;
+    } both = {pointer};
+    return both.plain;
+}
+
 static inline size_t miniml_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -57,6 +57,12 @@ typedef struct miniml_mask {
     size_t step;
 } miniml_mask;
 
+/* Memory that the next work needs, to be fetched bit by bit behind the arithmetic of this. */
+typedef struct miniml_ahead {
+    const float *starts[3];
+    size_t arrays, floats; /* how many arrays, and how much of each */
+} miniml_ahead;
+
 /* c[rows x width] = a[rows x depth] b[depth x width], for a width of at most one panel. */
 typedef struct miniml_block {
     size_t rows, depth, width;
@@ -68,7 +74,9 @@ typedef struct miniml_block {
     float *c; /* each row is written as far as `width` */
     size_t c_step;
     bool accumulate; /* go on from the sums in c */
-    bool cold;       /* b is probably in no near cache, so fetch it ahead */
+    bool cold;       /* b is packed weights that are in no near cache, so fetch it ahead */
+    miniml_ahead ahead;
+    bool *overflowed; /* if not NULL, set when a sum of a product with no mask is not finite */
 } miniml_block;
 
 /* For the marked cells (r, i) of up to 64 columns, adds row r of `a` times row i of `b` to the 16
@@ -135,7 +143,7 @@ struct miniml_kernels {
     void (*sample)(const miniml_samples *samples);
     /* Adds up each marked cell's lanes into `cells`, and zeroes the rest. */
     void (*collect)(const miniml_cells *cells, const uint64_t *words, const float *lanes);
-    /* c(r, j) = row r of a times row j of b. Leaves the padding of c alone. */
+    /* c(r, j) = row r of a times row j of b. None of the three needs padding or alignment. */
     void (*dots)(const miniml_cells *c, const miniml_cells *a, const miniml_cells *b);
 
     /* Moving cells at any alignment. Both fill each row of `to` with zeros up to a whole line. */

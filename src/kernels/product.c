@@ -1,12 +1,6 @@
 #include "kernels/product.h"
 
-#include "base/memory.h"
-
 #include <string.h>
-
-#define PACKED_DEPTH 256 /* rows of b packed at a time */
-#define PACKED_ROWS 48   /* rows of a transposed a packed at a time */
-#define FEW_ROWS 48      /* up to here, packing b costs more than it saves */
 
 typedef struct covering {
     size_t rows, columns, panel;
@@ -39,96 +33,6 @@ void miniml_share_patches(miniml_team *team, size_t rows, size_t columns, size_t
     covering cover = {rows, columns, panel, 0, task, context};
     cover.bands = miniml_max(1, miniml_min(wanted, affordable));
     miniml_team_run(team, panels * cover.bands, do_patches, &cover);
-}
-
-typedef struct multiplication {
-    const miniml_kernels *kernels;
-    miniml_cells c;
-    miniml_operand a, b;
-    size_t depth;
-    float *scratch;      /* for each member: a line that flags trouble, packed b, then packed a */
-    size_t b_size, size; /* floats of packed b, and of a member's scratch */
-} multiplication;
-
-/* Points the block at rows `k` on of the patch's columns of b, packed if that is needed or pays. */
-static void place_right(const multiplication *job, miniml_block *block, miniml_patch patch,
-                        size_t k, float *scratch) {
-    const miniml_operand b = job->b;
-    const float *corner = b.values + k * b.row_step + patch.column * b.column_step;
-    block->cold =
-        b.column_step == 1 && patch.rows <= FEW_ROWS && patch.width % job->kernels->lanes == 0;
-    if (block->cold) {
-        block->b = corner;
-        block->b_step = b.row_step;
-        return;
-    }
-    const miniml_cells packed = {scratch, block->depth, patch.width, miniml_padded(patch.width)};
-    if (b.column_step == 1)
-        job->kernels->copy(&packed, corner, b.row_step);
-    else
-        job->kernels->transpose(&packed, corner, b.column_step);
-    block->b = scratch;
-    block->b_step = packed.stride;
-}
-
-static void multiply_patch(const void *context, miniml_patch patch, size_t member) {
-    const multiplication *job = context;
-    const miniml_kernels *kernels = job->kernels;
-    const miniml_operand a = job->a;
-    float *trouble = job->scratch + member * job->size;
-    float *packed_a = trouble + MINIML_LINE + job->b_size;
-    const bool packs_a = job->size > MINIML_LINE + job->b_size;
-    miniml_block block = {.width = patch.width, .c_step = job->c.stride};
-
-    for (size_t k = 0; k < job->depth; k += block.depth) {
-        block.depth = miniml_groups(job->depth - k, miniml_groups(job->depth - k, PACKED_DEPTH));
-        block.accumulate = k > 0;
-        place_right(job, &block, patch, k, trouble + MINIML_LINE);
-        for (size_t row = patch.row; row < patch.row + patch.rows; row += block.rows) {
-            block.rows = miniml_min(PACKED_ROWS, patch.row + patch.rows - row);
-            block.a = a.values + row * a.row_step + k * a.column_step;
-            block.a_row_step = a.row_step;
-            block.a_depth_step = a.column_step;
-            if (packs_a) {
-                const miniml_cells packed = {packed_a, block.depth, block.rows, PACKED_ROWS};
-                kernels->copy(&packed, block.a, a.column_step);
-                block.a = packed_a;
-                block.a_depth_step = PACKED_ROWS;
-            }
-            block.c = job->c.values + row * job->c.stride + patch.column;
-            kernels->multiply(&block);
-            for (size_t r = 0; r < block.rows && k + block.depth == job->depth; r++)
-                if (!kernels->finite(block.c + r * block.c_step, patch.width))
-                    *trouble = 1;
-        }
-    }
-}
-
-miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells *c,
-                              miniml_operand a, miniml_operand b, size_t depth) {
-    const size_t panel = runtime->kernels->panel;
-    const size_t packed_depth = miniml_min(depth, PACKED_DEPTH);
-    multiplication job = {runtime->kernels, *c, a, b, depth, NULL, 0, 0};
-    job.b_size = packed_depth * miniml_min(panel, miniml_padded(c->width));
-    job.size = MINIML_LINE + job.b_size;
-    if (a.row_step == 1 && a.column_step * packed_depth > 16384) /* its lines would clash */
-        job.size += packed_depth * PACKED_ROWS;
-
-    miniml_team *team =
-        miniml_runtime_team(runtime, (double)c->rows * (double)c->width * (double)depth);
-    const size_t members = miniml_team_size(team);
-    job.scratch = miniml_allocate(&runtime->allocator, members * job.size, sizeof(float));
-    miniml_status status = job.scratch ? MINIML_OK : MINIML_ERROR_MEMORY;
-    if (job.scratch) {
-        for (size_t m = 0; m < members; m++)
-            job.scratch[m * job.size] = 0;
-        miniml_cover(team, c->rows, c->width, panel, multiply_patch, &job);
-        for (size_t m = 0; m < members; m++)
-            status = job.scratch[m * job.size] != 0 ? MINIML_ERROR_DATA : status;
-    }
-    miniml_team_stop(team);
-    miniml_release(job.scratch);
-    return status;
 }
 
 void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,

@@ -51,7 +51,8 @@ INLINED void activate_as(const miniml_cells *given, const float *biases, const i
     for (size_t r = 0; r < cells.rows; r++) {
         float *row = cells.values + r * cells.stride;
         for (size_t j = 0; j < miniml_padded(cells.width); j += LANES) {
-            vec x = vec_add(vec_load(row + j), vec_load(biases + j));
+            /* Adding +0 turns -0 into +0, the one difference that skipping a zero could make. */
+            vec x = vec_add(vec_load(row + j), vec_add(vec_load(biases + j), vec_zero()));
             if (activation == MINIML_ACTIVATION_RELU)
                 x = vec_max(vec_zero(), x);
             else if (activation == MINIML_ACTIVATION_SIGMOID)
@@ -109,35 +110,36 @@ static void differentiate(const miniml_cells *deltas, const float *outputs, int 
         differentiate_as(deltas, outputs, MINIML_ACTIVATION_LINEAR, gain);
 }
 
-/* Cross-entropy is worked out from the sums, so it stays exact where a probability saturates. */
+/* The cost of each cell, with its gradient in `miss`. Cross-entropy is worked out from the sums z,
+ * so it stays exact where a probability saturates. Only softmax needs `largest` and `total`. */
+INLINED vec cell_cost(vec z, vec target, vec *miss, float largest, float total,
+                      const miniml_criterion criterion) {
+    if (criterion == MINIML_CRITERION_SQUARED) {
+        *miss = vec_sub(z, target);
+        return vec_mul(vec_mul(*miss, vec_splat(0.5F)), *miss);
+    }
+    if (criterion == MINIML_CRITERION_LOGISTIC) {
+        const vec small = vec_exp(vec_sub(vec_zero(), vec_abs(z)));
+        const vec sum = vec_add(small, vec_splat(1));
+        *miss = vec_sub(vec_div(vec_if_less(z, vec_zero(), small, vec_splat(1)), sum), target);
+        return vec_add(vec_sub(vec_max(vec_zero(), z), vec_mul(z, target)), vec_log(sum));
+    }
+    const vec below = vec_sub(z, vec_splat(largest));
+    *miss = vec_sub(vec_div(vec_exp(below), vec_splat(total)), target);
+    return vec_mul(target, vec_sub(vec_log(vec_splat(total)), below));
+}
+
 INLINED float row_loss(float *targets, const float *outputs, size_t width, float weight,
-                       const miniml_criterion criterion) {
-    const float largest = criterion == MINIML_CRITERION_SOFTMAX ? largest_of(outputs, width) : 0;
-    const vec total = vec_splat(
-        criterion == MINIML_CRITERION_SOFTMAX ? softmax_total(outputs, width, largest) : 1);
+                       float largest, float total, const miniml_criterion criterion) {
     vec line[LINE_VECTORS];
     line_clear(line);
     for (size_t first = 0; first < width; first += MINIML_LINE) {
         UNROLLED
         for (size_t v = 0; v < LINE_VECTORS; v++) {
             const size_t j = first + v * LANES;
-            const vec z = vec_load(outputs + j);
-            const vec target = vec_load(targets + j);
             vec miss;
-            vec cost;
-            if (criterion == MINIML_CRITERION_SQUARED) {
-                miss = vec_sub(z, target);
-                cost = vec_mul(vec_mul(miss, vec_splat(0.5F)), miss);
-            } else if (criterion == MINIML_CRITERION_LOGISTIC) {
-                const vec small = vec_exp(vec_sub(vec_zero(), vec_abs(z)));
-                const vec sum = vec_add(small, vec_splat(1));
-                const vec p = vec_div(vec_if_less(z, vec_zero(), small, vec_splat(1)), sum);
-                miss = vec_sub(p, target);
-                cost = vec_add(vec_sub(vec_max(vec_zero(), z), vec_mul(z, target)), vec_log(sum));
-            } else {
-                miss = vec_sub(vec_div(softmax_term(outputs, j, width, largest), total), target);
-                cost = vec_mul(target, vec_add(vec_sub(vec_splat(largest), z), vec_log(total)));
-            }
+            const vec cost = cell_cost(vec_load(outputs + j), vec_load(targets + j), &miss, largest,
+                                       total, criterion);
             vec_store(targets + j, within(j, width, vec_mul(miss, vec_splat(weight)), vec_zero()));
             line[v] = vec_add(line[v], within(j, width, cost, vec_zero()));
         }
@@ -145,17 +147,58 @@ INLINED float row_loss(float *targets, const float *outputs, size_t width, float
     return line_sum(line);
 }
 
+/* With one output, up to a line of rows is gathered across the lanes. */
+INLINED void column_loss(const miniml_cells *targets, const float *outputs, const float *weights,
+                         float *losses, const miniml_criterion criterion) {
+    float zs[MINIML_LINE] = {0};
+    float cells[MINIML_LINE] = {0};
+    for (size_t r = 0; r < targets->rows; r++) {
+        zs[r] = outputs[r * targets->stride];
+        cells[r] = targets->values[r * targets->stride];
+    }
+    for (size_t r = 0; r < targets->rows; r += LANES) {
+        vec miss;
+        const vec cost = cell_cost(vec_load(zs + r), vec_load(cells + r), &miss, 0, 1, criterion);
+        vec_store_part(losses + r, cost, miniml_min(LANES, targets->rows - r));
+        vec_store(cells + r, vec_mul(miss, load_within(weights, r, targets->rows)));
+    }
+    for (size_t r = 0; r < targets->rows; r++)
+        for (size_t j = 0; j < MINIML_LINE; j += LANES)
+            vec_store(targets->values + r * targets->stride + j,
+                      within(j, 1, vec_splat(cells[r]), vec_zero()));
+}
+
+/* Rows go a line at a time, stage by stage, so that one row's long chain overlaps the next's. */
+INLINED void loss_as(const miniml_cells *given, const float *outputs, const float *weights,
+                     float *losses, const miniml_criterion criterion) {
+    const bool is_softmax = criterion == MINIML_CRITERION_SOFTMAX;
+    for (size_t first = 0; first < given->rows; first += MINIML_LINE) {
+        const miniml_cells targets = miniml_cells_part(
+            given, first, miniml_min(MINIML_LINE, given->rows - first), 0, given->width);
+        const float *rows = outputs + first * targets.stride;
+        if (targets.width == 1 && !is_softmax) {
+            column_loss(&targets, rows, weights + first, losses + first, criterion);
+            continue;
+        }
+        float largest[MINIML_LINE] = {0};
+        float totals[MINIML_LINE] = {0};
+        for (size_t r = 0; is_softmax && r < targets.rows; r++)
+            largest[r] = largest_of(rows + r * targets.stride, targets.width);
+        for (size_t r = 0; is_softmax && r < targets.rows; r++)
+            totals[r] = softmax_total(rows + r * targets.stride, targets.width, largest[r]);
+        for (size_t r = 0; r < targets.rows; r++)
+            losses[first + r] =
+                row_loss(targets.values + r * targets.stride, rows + r * targets.stride,
+                         targets.width, weights[first + r], largest[r], totals[r], criterion);
+    }
+}
+
 static void loss(const miniml_cells *targets, const float *outputs, miniml_criterion criterion,
                  const float *weights, float *losses) {
-    const size_t width = targets->width;
-    for (size_t r = 0; r < targets->rows; r++) {
-        float *target = targets->values + r * targets->stride;
-        const float *output = outputs + r * targets->stride;
-        if (criterion == MINIML_CRITERION_SQUARED)
-            losses[r] = row_loss(target, output, width, weights[r], MINIML_CRITERION_SQUARED);
-        else if (criterion == MINIML_CRITERION_LOGISTIC)
-            losses[r] = row_loss(target, output, width, weights[r], MINIML_CRITERION_LOGISTIC);
-        else
-            losses[r] = row_loss(target, output, width, weights[r], MINIML_CRITERION_SOFTMAX);
-    }
+    if (criterion == MINIML_CRITERION_SQUARED)
+        loss_as(targets, outputs, weights, losses, MINIML_CRITERION_SQUARED);
+    else if (criterion == MINIML_CRITERION_LOGISTIC)
+        loss_as(targets, outputs, weights, losses, MINIML_CRITERION_LOGISTIC);
+    else
+        loss_as(targets, outputs, weights, losses, MINIML_CRITERION_SOFTMAX);
 }

@@ -1,22 +1,48 @@
 /* Products of rows with rows, summed in 16 logical lanes. */
 
-static void dots(const miniml_cells *c, const miniml_cells *a, const miniml_cells *b) {
-    const size_t width = a->width;
-    for (size_t r = 0; r < c->rows; r++) {
-        const float *left = a->values + r * a->stride;
-        for (size_t j = 0; j < c->width; j++) {
-            const float *right = b->values + j * b->stride;
-            vec line[LINE_VECTORS];
-            line_clear(line);
-            for (size_t k = 0; k < width; k += MINIML_LINE) {
-                UNROLLED
-                for (size_t v = 0; v < LINE_VECTORS; v++)
-                    line[v] = vec_fma(vec_load(left + k + v * LANES),
-                                      vec_load(right + k + v * LANES), line[v]);
-            }
-            c->values[r * c->stride + j] = line_sum(line);
+#define DOT_ROWS                                                                                   \
+    (LANES == 16 ? 4 : LANES == 8 ? 2 : 1) /* rows of `a` that share each load of `b` */
+
+INLINED void dot_rows(float *c, size_t c_step, const miniml_cells *a, const float *left,
+                      const float *right, const size_t rows) {
+    const size_t whole = a->width / MINIML_LINE * MINIML_LINE;
+    vec lines[DOT_ROWS][LINE_VECTORS];
+    UNROLLED
+    for (size_t r = 0; r < rows; r++)
+        line_clear(lines[r]);
+    for (size_t k = 0; k < whole; k += MINIML_LINE) {
+        UNROLLED
+        for (size_t i = 0; i < rows * LINE_VECTORS; i++) {
+            const size_t r = i / LINE_VECTORS;
+            const size_t v = i % LINE_VECTORS;
+            lines[r][v] = vec_fma(vec_load(left + r * a->stride + k + v * LANES),
+                                  vec_load(right + k + v * LANES), lines[r][v]);
         }
     }
+    UNROLLED
+    for (size_t r = 0; r < rows; r++) {
+        UNROLLED
+        for (size_t v = 0; v < LINE_VECTORS; v++)
+            if (whole + v * LANES < a->width)
+                lines[r][v] =
+                    vec_fma(load_within(left + r * a->stride, whole + v * LANES, a->width),
+                            load_within(right, whole + v * LANES, a->width), lines[r][v]);
+        c[r * c_step] = line_sum(lines[r]);
+    }
+}
+
+static void dots(const miniml_cells *given_c, const miniml_cells *given_a, const miniml_cells *b) {
+    const miniml_cells c = *given_c;
+    const miniml_cells a = *given_a;
+    size_t r = 0;
+    for (; r + DOT_ROWS <= c.rows; r += DOT_ROWS)
+        for (size_t j = 0; j < c.width; j++)
+            dot_rows(c.values + r * c.stride + j, c.stride, &a, a.values + r * a.stride,
+                     b->values + j * b->stride, DOT_ROWS);
+    for (; r < c.rows; r++)
+        for (size_t j = 0; j < c.width; j++)
+            dot_rows(c.values + r * c.stride + j, c.stride, &a, a.values + r * a.stride,
+                     b->values + j * b->stride, 1);
 }
 
 INLINED void sample_lines(const miniml_samples *given, const size_t lines) {

@@ -32,6 +32,11 @@ INLINED vec load_within(const float *row, size_t column, size_t width) {
     return column < width ? vec_load_part(row + column, width - column) : vec_zero();
 }
 
+/* Stays 0 for as long as every x is finite, since x - x is otherwise NaN. */
+INLINED vec watch(vec trouble, vec x) {
+    return vec_add(trouble, vec_sub(x, x));
+}
+
 /* Adds the 16 logical lanes of a line, by the same tree at every vector width. */
 INLINED float line_sum(vec line[LINE_VECTORS]) {
 #if LINE_VECTORS == 4

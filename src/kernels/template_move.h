@@ -2,12 +2,18 @@
 
 static void copy_cells(const miniml_cells *given, const float *from, size_t from_step) {
     const miniml_cells to = *given;
+    const size_t whole = to.width / MINIML_LINE * MINIML_LINE;
     for (size_t r = 0; r < to.rows; r++) {
-        for (size_t j = 0; j < miniml_padded(to.width); j += LANES) {
-            miniml_prefetch(from, (r + 8) * from_step + j);
-            vec_store(to.values + r * to.stride + j,
-                      load_within(from + r * from_step, j, to.width));
+        const float *source = from + r * from_step;
+        float *row = to.values + r * to.stride;
+        for (size_t j = 0; j < whole; j += MINIML_LINE) {
+            miniml_prefetch(source, 16 * from_step + j);
+            UNROLLED
+            for (size_t v = j; v < j + MINIML_LINE; v += LANES)
+                vec_store(row + v, vec_load(source + v));
         }
+        for (size_t j = whole; j < miniml_padded(to.width); j += LANES)
+            vec_store(row + j, load_within(source, j, to.width));
     }
 }
 
@@ -17,7 +23,10 @@ INLINED void transpose_square(float *to, size_t to_step, const float *from, size
     vec square[LANES];
     UNROLLED
     for (size_t i = 0; i < LANES; i++)
-        square[i] = i < columns ? load_within(from + i * from_step, 0, rows) : vec_zero();
+        square[i] =
+            rows >= LANES && columns >= LANES
+                ? vec_load(from + i * from_step)
+                : vec_load_part(from + (i < columns ? i : 0) * from_step, i < columns ? rows : 0);
     vec_transpose(square);
     UNROLLED
     for (size_t i = 0; i < LANES; i++)
@@ -27,15 +36,19 @@ INLINED void transpose_square(float *to, size_t to_step, const float *from, size
 
 static void transpose_cells(const miniml_cells *given, const float *from, size_t from_step) {
     const miniml_cells to = *given;
+    const bool far = to.width * from_step > 32768; /* spread too wide to be in a near cache */
     for (size_t j = 0; j < miniml_padded(to.width); j += LANES) {
         const size_t columns = j < to.width ? to.width - j : 0;
         const float *source = from + (columns ? j * from_step : 0);
         for (size_t r = 0; r < to.rows; r += LANES) {
             float *corner = to.values + r * to.stride + j;
+            for (size_t i = 0; far && r % MINIML_LINE == 0 && i < LANES; i++)
+                miniml_prefetch(source, (LANES + i) * from_step + r);
             if (r + LANES <= to.rows && columns >= LANES)
                 transpose_square(corner, to.stride, source + r, from_step, LANES, LANES);
             else
-                transpose_square(corner, to.stride, source + r, from_step, to.rows - r, columns);
+                transpose_square(corner, to.stride, source + r, from_step,
+                                 miniml_min(to.rows - r, LANES), columns);
         }
     }
 }

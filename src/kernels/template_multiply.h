@@ -3,134 +3,207 @@
 
 #define ROW_VECTORS 8   /* sums in flight that it takes to keep two FMA units busy */
 #define DENSE_DEPTH 256 /* rows of a panel that fit any level 2 cache, with the next ones */
+#define DENSE_TILES 8   /* tiles down a strip, whose rows of `a` stay near for the next strip */
+#define SPAN_MARKS 24   /* marks to a row that are worth reloading its sums for */
+#define FETCHED_LINES (LANES == 16 ? 2 : 1) /* in each step down a tile's depth */
 
-/* A part of a block that fits the registers. */
-typedef struct tile {
+/* Where the fetching of memory has got to. It goes round the arrays, one a tile. */
+typedef struct fetcher {
+    miniml_ahead ahead;
+    size_t array, at;
+    size_t step; /* floats to move on in each step of depth, or for each masked row */
+} fetcher;
+
+/* Columns of a block that fit the registers, for part of its depth. */
+typedef struct strip {
     const miniml_block *block;
     const float *a, *b;
     float *c;
     size_t depth;
     size_t last_lanes; /* of the last vector of each row of c */
     bool accumulate;
-    size_t ahead; /* how far on from each row of b to fetch a line */
-} tile;
+    fetcher fetch;
+} strip;
 
-INLINED void load_sums(vec *sums, const tile *t, const float *c, const size_t vectors) {
+/* Points a strip at up to `most` vectors from `column` on, and returns how many there are. */
+INLINED size_t place_strip(strip *s, size_t row, size_t k, size_t column, size_t most) {
+    const miniml_block *block = s->block;
+    const size_t width = miniml_min(block->width - column, most * LANES);
+    const size_t vectors = (width + LANES - 1) / LANES;
+    s->a = block->a + row * block->a_row_step + k * block->a_depth_step;
+    s->b = block->b + k * block->b_step + column;
+    s->c = block->c + row * block->c_step + column;
+    s->last_lanes = width - (vectors - 1) * LANES;
+    s->accumulate = block->accumulate || k > 0;
+    return vectors;
+}
+
+INLINED void load_sums(vec *sums, const float *c, size_t last_lanes, const size_t vectors) {
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = v + 1 < vectors || last_lanes == LANES ? vec_load(c + v * LANES)
+                                                         : vec_load_part(c + v * LANES, last_lanes);
+}
+
+INLINED void clear_sums(vec *sums, const size_t vectors) {
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = vec_zero();
+}
+
+INLINED void store_sums(const vec *sums, float *c, size_t last_lanes, const size_t vectors) {
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
-        if (!t->accumulate)
-            sums[v] = vec_zero();
-        else if (v + 1 < vectors || t->last_lanes == LANES)
-            sums[v] = vec_load(c + v * LANES);
+        if (v + 1 < vectors || last_lanes == LANES)
+            vec_store(c + v * LANES, sums[v]);
         else
-            sums[v] = vec_load_part(c + v * LANES, t->last_lanes);
+            vec_store_part(c + v * LANES, sums[v], last_lanes);
     }
 }
 
-/* Adding +0 turns -0 into +0, the one difference that skipping a zero could make. */
-INLINED void store_sums(const vec *sums, const tile *t, float *c, const size_t vectors) {
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++) {
-        if (v + 1 < vectors || t->last_lanes == LANES)
-            vec_store(c + v * LANES, vec_add(sums[v], vec_zero()));
-        else
-            vec_store_part(c + v * LANES, vec_add(sums[v], vec_zero()), t->last_lanes);
-    }
+INLINED void fetch_lines(const float *base, size_t from, size_t count) {
+    for (size_t at = from; at < from + count; at += MINIML_LINE)
+        miniml_prefetch(base, at);
 }
 
-INLINED void dense_tile(const tile *given, const size_t rows, const size_t vectors) {
-    const tile t = *given;
-    const miniml_block block = *t.block;
-    vec sums[TILE_ROWS][ROW_VECTORS];
-    UNROLLED
-    for (size_t r = 0; r < rows; r++)
-        load_sums(sums[r], &t, t.c + r * block.c_step, vectors);
-
-    for (size_t k = 0; k < t.depth; k++) {
-        const float *a = t.a + k * block.a_depth_step;
-        const float *b = t.b + k * block.b_step;
+/* The innermost loop: rows x vectors sums, all the way down the strip. */
+INLINED void add_products(vec sums[TILE_ROWS][ROW_VECTORS], const strip *s, const float *a,
+                          const size_t rows, const size_t vectors) {
+    const size_t row_step = s->block->a_row_step;
+    const size_t depth_step = s->block->a_depth_step;
+    const size_t b_step = s->block->b_step;
+    const float *fetched = s->fetch.ahead.starts[s->fetch.array];
+    const size_t fetch_at = s->fetch.at;
+    const size_t fetch_step = s->fetch.step;
+    for (size_t k = 0; k < s->depth; k++) {
         vec row[ROW_VECTORS];
-        if (rows > 1)
-            miniml_prefetch(b, t.ahead);
+        UNROLLED
+        for (size_t line = 0; line < FETCHED_LINES; line++)
+            if (rows > 1 && vectors > 1)
+                miniml_prefetch(fetched, fetch_at + k * fetch_step + line * MINIML_LINE);
         UNROLLED
         for (size_t v = 0; v < vectors; v++)
-            row[v] = vec_load(b + v * LANES);
+            row[v] = vec_load(s->b + k * b_step + v * LANES);
         UNROLLED
         for (size_t r = 0; r < rows; r++) {
-            const vec cell = vec_splat(a[r * block.a_row_step]);
+            const vec cell = vec_splat(a[k * depth_step + r * row_step]);
             UNROLLED
             for (size_t v = 0; v < vectors; v++)
                 sums[r][v] = vec_fma(cell, row[v], sums[r][v]);
         }
     }
-
-    UNROLLED
-    for (size_t r = 0; r < rows; r++)
-        store_sums(sums[r], &t, t.c + r * block.c_step, vectors);
 }
 
-INLINED void dense_tile_of_rows(const tile *t, const size_t rows, size_t vectors) {
-#define CALL(n) dense_tile(t, rows, n)
+INLINED void dense_tiles(strip *s, size_t tiles, const size_t rows, const size_t vectors) {
+    const size_t c_step = s->block->c_step;
+    const size_t last_lanes = s->last_lanes;
+    vec trouble = vec_zero();
+    for (size_t tile = 0; tile < tiles; tile++) {
+        float *c = s->c + tile * rows * c_step;
+        vec sums[TILE_ROWS][ROW_VECTORS];
+        UNROLLED
+        for (size_t r = 0; r < rows; r++)
+            clear_sums(sums[r], vectors);
+        if (s->accumulate) {
+            UNROLLED
+            for (size_t r = 0; r < rows; r++) {
+                load_sums(sums[r], c + r * c_step, last_lanes, vectors);
+                fetch_lines(c, (rows + r) * c_step, vectors * LANES);
+            }
+        }
+        add_products(sums, s, s->a + tile * rows * s->block->a_row_step, rows, vectors);
+        UNROLLED
+        for (size_t r = 0; r < rows; r++)
+            store_sums(sums[r], c + r * c_step, last_lanes, vectors);
+
+        if (s->block->overflowed) {
+            UNROLLED
+            for (size_t v = 0; v < vectors; v++) {
+                vec column = vec_zero(); /* stays 0 unless a sum is infinite or NaN */
+                UNROLLED
+                for (size_t r = 0; r < rows; r++)
+                    column = vec_fma(sums[r][v], vec_zero(), column);
+                trouble = vec_add(trouble, column);
+            }
+        }
+        if (++s->fetch.array >= s->fetch.ahead.arrays) {
+            s->fetch.array = 0;
+            s->fetch.at += s->depth * s->fetch.step;
+        }
+    }
+    if (s->block->overflowed && vec_nonzero(trouble))
+        *s->block->overflowed = true;
+}
+
+INLINED void dense_tiles_of_rows(strip *s, size_t tiles, const size_t rows, size_t vectors) {
+#define CALL(n) dense_tiles(s, tiles, rows, n)
     WITH_CONSTANT(CALL, vectors, rows == 1 ? ROW_VECTORS : TILE_VECTORS)
 #undef CALL
 }
 
-static void any_dense_tile(const tile *t, size_t rows, size_t vectors){
-#define CALL(n) dense_tile_of_rows(t, n, vectors)
+static void any_dense_tiles(strip *s, size_t tiles, size_t rows, size_t vectors){
+#define CALL(n) dense_tiles_of_rows(s, tiles, n, vectors)
     WITH_CONSTANT(CALL, rows, TILE_ROWS)
 #undef CALL
 }
 
-/* Points a tile at up to `most` vectors from `column` on, and returns how many there are. */
-INLINED size_t place_tile(tile *t, size_t row, size_t k, size_t column, size_t most) {
-    const miniml_block *block = t->block;
-    const size_t width = miniml_min(block->width - column, most * LANES);
-    const size_t vectors = (width + LANES - 1) / LANES;
-    t->a = block->a + row * block->a_row_step + k * block->a_depth_step;
-    t->b = block->b + k * block->b_step + column;
-    t->c = block->c + row * block->c_step + column;
-    t->last_lanes = width - (vectors - 1) * LANES;
-    t->accumulate = block->accumulate || k > 0;
-    return vectors;
+/* Spreads the fetching of the block's cold weights, or else of what is ahead, over `steps`. */
+INLINED fetcher fetcher_for(const miniml_block *block, bool cold, size_t lead, size_t steps) {
+    fetcher fetch = {block->ahead, 0, 0, 0};
+    if (cold) {
+        fetch.ahead = (miniml_ahead){{block->b}, 1, block->depth * block->b_step};
+        fetch.at = lead * block->b_step;
+    }
+    if (fetch.ahead.arrays > 0)
+        fetch.step = miniml_groups(fetch.ahead.floats, steps);
+    else
+        fetch.ahead.starts[0] = block->b;
+    return fetch;
 }
 
+/* The rows are dealt evenly to as few tiles as can hold them, since a thin tile runs slowly. */
 static void multiply_dense(const miniml_block *block) {
     const size_t most = block->rows == 1 ? ROW_VECTORS : TILE_VECTORS;
-    tile t = {.block = block};
-    for (size_t k = 0; k < block->depth; k += t.depth) {
-        t.depth = block->depth - k < DENSE_DEPTH * 3 / 2 ? block->depth - k : DENSE_DEPTH;
-        size_t fetched = block->cold ? 0 : block->width; /* columns of the next rows of b */
-        for (size_t row = 0, rows = 0; row < block->rows; row += rows) {
-            const size_t left = block->rows - row; /* two middling tiles beat a full and a thin */
-            rows = left <= TILE_ROWS ? left : left < 2 * TILE_ROWS ? (left + 1) / 2 : TILE_ROWS;
-            for (size_t column = 0; column < block->width; column += most * LANES) {
-                const size_t vectors = place_tile(&t, row, k, column, most);
-                t.ahead = fetched < block->width ? t.depth * block->b_step + fetched - column : 0;
-                fetched += MINIML_LINE;
-                any_dense_tile(&t, rows, vectors);
-            }
+    const size_t tiles = (block->rows + TILE_ROWS - 1) / TILE_ROWS;
+    const size_t strips = (block->width + TILE_VECTORS * LANES - 1) / (TILE_VECTORS * LANES);
+    strip s;
+    s.block = block;
+    s.fetch = fetcher_for(block, block->cold && most == TILE_VECTORS,
+                          miniml_min(block->depth, DENSE_DEPTH), tiles * strips * block->depth);
+    s.fetch.step = miniml_min(s.fetch.step * s.fetch.ahead.arrays, FETCHED_LINES * MINIML_LINE);
+    for (size_t k = 0; k < block->depth; k += s.depth) {
+        s.depth = block->depth - k <= DENSE_DEPTH * 3 / 2 ? block->depth - k : DENSE_DEPTH;
+        for (size_t row = 0, tile = 0; tile < tiles;) {
+            const size_t left = block->rows - row;
+            const size_t spare = (tiles - tile) * TILE_ROWS - left; /* places that stay empty */
+            const size_t rows = spare < tiles - tile ? TILE_ROWS
+                                : tiles - tile == 1  ? left
+                                                     : miniml_groups(left, tiles - tile);
+            const size_t count = miniml_min(left - (rows - 1) * (tiles - tile), DENSE_TILES);
+            for (size_t column = 0; column < block->width; column += most * LANES)
+                any_dense_tiles(&s, count, rows, place_strip(&s, row, k, column, most));
+            row += count * rows;
+            tile += count;
         }
     }
 }
 
-/* Every row's marked cells among `t.depth` rows of b, which start at the mask's word `first`. */
-INLINED void masked_tile(const tile *given, size_t first, const size_t vectors) {
-    const tile t = *given;
-    const miniml_block block = *t.block;
-    const size_t words = (t.depth + MINIML_WORD - 1) / MINIML_WORD;
+/* Every row's marked cells among the strip's rows of b, which start at the mask's word `first`. */
+INLINED void masked_rows(strip *given, size_t first, const size_t vectors) {
+    const strip s = *given;
+    const miniml_block block = *s.block;
+    const size_t words = (s.depth + MINIML_WORD - 1) / MINIML_WORD;
     const uint64_t *mask = block.mask.words + first * block.mask.step;
-    const size_t fetches = t.ahead ? (MINIML_WORD + block.rows - 1) / block.rows : 0;
     for (size_t r = 0; r < block.rows; r++) {
-        for (size_t k = r * fetches; k < miniml_min((r + 1) * fetches, MINIML_WORD); k++) {
-            UNROLLED
-            for (size_t v = 0; v < vectors; v += LINE_VECTORS)
-                miniml_prefetch(t.b, t.ahead + k * block.b_step + v * LANES);
-        }
+        for (size_t i = 0; i < s.fetch.ahead.arrays; i++)
+            fetch_lines(given->fetch.ahead.starts[i], s.fetch.at + r * s.fetch.step, s.fetch.step);
         vec sums[ROW_VECTORS];
-        load_sums(sums, &t, t.c + r * block.c_step, vectors);
+        clear_sums(sums, vectors);
+        if (s.accumulate)
+            load_sums(sums, s.c + r * block.c_step, s.last_lanes, vectors);
         for (size_t w = 0; w < words; w++) {
-            const float *a = t.a + r * block.a_row_step + w * MINIML_WORD * block.a_depth_step;
-            const float *b = t.b + w * MINIML_WORD * block.b_step;
+            const float *a = s.a + r * block.a_row_step + w * MINIML_WORD * block.a_depth_step;
+            const float *b = s.b + w * MINIML_WORD * block.b_step;
             for (uint64_t word = mask[w * block.mask.step + r]; word; word &= word - 1) {
                 const size_t k = lowest_bit(word);
                 const vec cell = vec_splat(a[k * block.a_depth_step]);
@@ -140,25 +213,37 @@ INLINED void masked_tile(const tile *given, size_t first, const size_t vectors) 
                     sums[v] = vec_fma(cell, vec_load(row + v * LANES), sums[v]);
             }
         }
-        store_sums(sums, &t, t.c + r * block.c_step, vectors);
+        store_sums(sums, s.c + r * block.c_step, s.last_lanes, vectors);
     }
+    given->fetch.at += block.rows * s.fetch.step;
 }
 
-static void multiply_masked(const miniml_block *block) {
-    /* Where rows of b are used several times each, take 64 at a time, which stay in the level 1
-     * cache. Otherwise keep each row's sums in registers all the way down. */
-    size_t marks = 0;
-    const size_t last_whole = block->depth / MINIML_WORD / 2;
-    for (size_t r = 0; r < block->rows && block->rows > 3; r++)
-        marks += count_bits(block->mask.words[last_whole * block->mask.step + r]);
-    const bool reused = marks > 3 * MINIML_WORD && marks > 3 * block->rows;
+/* How many rows of b to take from `k` on: few, so that they stay in the level 1 cache while every
+ * row of `a` uses them, but enough to be worth reloading each row's sums. */
+INLINED size_t span_at(const miniml_block *block, size_t k) {
+    size_t end = k;
+    for (size_t marks = 0;
+         marks < SPAN_MARKS * block->rows && end < miniml_min(block->depth, k + DENSE_DEPTH);
+         end += MINIML_WORD)
+        marks +=
+            count_marks((miniml_mask){block->mask.words + end / MINIML_WORD * block->mask.step, 0},
+                        block->rows, 1);
+    return miniml_min(end, block->depth) - k;
+}
 
-    tile t = {.block = block, .ahead = reused && block->cold ? MINIML_WORD * block->b_step : 0};
-    for (size_t k = 0; k < block->depth; k += t.depth) {
-        t.depth = reused ? MINIML_WORD : block->depth;
+/* If most rows of b go unused, each row's sums stay in registers all the way down. */
+static void multiply_masked(const miniml_block *block) {
+    const bool reused =
+        block->rows > 3 && count_marks(block->mask, block->rows, block->depth) > block->depth;
+    strip s;
+    s.block = block;
+    s.fetch = fetcher_for(block, reused && block->cold, DENSE_DEPTH, block->rows * block->depth);
+    for (size_t k = 0; k < block->depth; k += s.depth) {
+        s.depth = reused ? span_at(block, k) : block->depth;
+        s.fetch.step = s.fetch.ahead.floats / block->depth * s.depth / block->rows + 1;
         for (size_t column = 0; column < block->width; column += ROW_VECTORS * LANES) {
-#define CALL(n) masked_tile(&t, k / MINIML_WORD, n)
-            WITH_CONSTANT(CALL, place_tile(&t, 0, k, column, ROW_VECTORS), ROW_VECTORS)
+#define CALL(n) masked_rows(&s, k / MINIML_WORD, n)
+            WITH_CONSTANT(CALL, place_strip(&s, 0, k, column, ROW_VECTORS), ROW_VECTORS)
 #undef CALL
         }
     }

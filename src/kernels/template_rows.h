@@ -1,10 +1,5 @@
 /* Kernels on a user's rows, which have no padding and may hold anything. */
 
-/* Stays 0 for as long as every x is finite, since x - x is otherwise NaN. */
-INLINED vec watch(vec trouble, vec x) {
-    return vec_add(trouble, vec_sub(x, x));
-}
-
 static bool all_finite(const float *values, size_t count) {
     vec trouble[4] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
     size_t j = 0;

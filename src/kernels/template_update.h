@@ -1,7 +1,5 @@
 /* The optimisers. */
 
-#define UPDATE_AHEAD 1536 /* floats: far enough to hide a trip to main memory */
-
 /* A weight or moment that only decays would turn subnormal, and slow every later step. */
 INLINED vec flushed(vec x) {
     return vec_if_less(vec_abs(x), vec_splat(1e-20F), vec_zero(), x);
@@ -13,10 +11,9 @@ INLINED void update_as(const miniml_update *given, const float *gradient, float 
     const vec momentum = vec_splat(u.momentum);
     for (size_t i = 0; i < count; i += LANES) {
         if (i % MINIML_LINE == 0) {
-            miniml_prefetch(weights, i + UPDATE_AHEAD);
-            miniml_prefetch(first, i + UPDATE_AHEAD);
-            if (optimizer == MINIML_OPTIMIZER_ADAMW)
-                miniml_prefetch(second, i + UPDATE_AHEAD);
+            miniml_prefetch(weights, i + count);
+            miniml_prefetch(first, i + count);
+            miniml_prefetch(second, i + count);
         }
         const vec w = vec_load(weights + i);
         const vec g = vec_fma(w, vec_splat(u.l2), vec_load(gradient + i));

@@ -112,13 +112,6 @@ miniml_status miniml_matrix_from_doubles(miniml_matrix **matrix, const double *c
     return copy_of(matrix, NULL, cells, rows, columns, options, error);
 }
 
-/* A view shares its fields with an owned matrix, and is never written through. */
-static void *borrowed(const void *pointer) {
-    void *plain = NULL;
-    memcpy(&plain, &pointer, sizeof plain);
-    return plain;
-}
-
 miniml_status miniml_matrix_view(miniml_matrix **matrix, const float *cells, size_t rows,
                                  size_t columns, size_t stride, const miniml_options *options,
                                  miniml_error *error) {
@@ -132,7 +125,7 @@ miniml_status miniml_matrix_view(miniml_matrix **matrix, const float *cells, siz
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT,
                            "%zu rows with a stride of %zu are too large for memory", rows, stride);
     miniml_matrix parts = {.rows = rows, .columns = columns, .stride = stride};
-    parts.values = borrowed(cells);
+    parts.values = miniml_unconst(cells);
     MINIML_TRY(miniml_runtime_init(&parts.runtime, options, error));
     return miniml_matrix_wrap(matrix, &parts, error);
 }
@@ -162,9 +155,9 @@ miniml_status miniml_matrix_view_sparse(miniml_matrix **matrix, const size_t *st
     MINIML_REQUIRE(indexes, error);
     MINIML_REQUIRE(values, error);
     MINIML_TRY(check_sides(rows, columns, error));
-    miniml_matrix parts = {.rows = rows, .columns = columns, .values = borrowed(values)};
-    parts.starts = borrowed(starts);
-    parts.indexes = borrowed(indexes);
+    miniml_matrix parts = {.rows = rows, .columns = columns, .values = miniml_unconst(values)};
+    parts.starts = miniml_unconst(starts);
+    parts.indexes = miniml_unconst(indexes);
     for (size_t r = 0; r < rows; r++)
         if (starts[r + 1] < starts[r])
             return MINIML_FAIL(error, MINIML_ERROR_DATA, "starts goes down at row %zu", r);

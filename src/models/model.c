@@ -287,7 +287,7 @@ static miniml_status check_cells(const miniml_model *model, const float *cells, 
     const miniml_matrix view = {.runtime = model->runtime,
                                 .rows = cells ? rows : 0,
                                 .columns = columns,
-                                .values = miniml_handle(cells),
+                                .values = miniml_unconst(cells),
                                 .stride = columns};
     return miniml_matrix_check(&view, name, error);
 }

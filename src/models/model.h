@@ -37,11 +37,7 @@ miniml_status miniml_model_check_fitted(const miniml_model *model, miniml_error 
 
 /* Each kind's handle is the model itself, under another name. */
 static inline void *miniml_handle(const void *model) {
-    union {
-        const void *given;
-        void *plain;
-    } pointer = {model};
-    return pointer.plain;
+    return miniml_unconst(model);
 }
 
 /* As miniml_model_create, with `options` that must be NULL or of this kind. */

@@ -335,7 +335,7 @@ miniml_status miniml_model_run_row(const miniml_model *model, miniml_output outp
                                    const float *row, float *result, void *scratch,
                                    miniml_error *error) {
     MINIML_REQUIRE(row, error);
-    miniml_matrix x = {.values = miniml_handle(row)};
+    miniml_matrix x = {.values = miniml_unconst(row)};
     return run_one(model, output, &x, result, scratch, error);
 }
 
@@ -350,8 +350,8 @@ miniml_status miniml_model_run_sparse_row(const miniml_model *model, miniml_outp
     if (count > 0) {
         MINIML_REQUIRE(indexes, error);
         MINIML_REQUIRE(values, error);
-        x.indexes = miniml_handle(indexes);
-        x.values = miniml_handle(values);
+        x.indexes = miniml_unconst(indexes);
+        x.values = miniml_unconst(values);
     }
     return run_one(model, output, &x, result, scratch, error);
 }

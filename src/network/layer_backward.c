@@ -57,6 +57,18 @@ static void backward_narrow(const void *context, miniml_patch patch, size_t memb
     finish(job, patch);
 }
 
+/* Where the weights of `count` inputs from `input` on lie in the panel after that of output
+ * `first`. After the last panel come the next inputs of the first. */
+static const float *next_weights(const backward_job *job, size_t first, size_t input,
+                                 size_t count) {
+    const miniml_network *network = job->network;
+    first += network->kernels->panel;
+    const bool wraps = first >= job->deltas->width;
+    const miniml_cells next =
+        miniml_network_panel(network, network->parameters, job->index, wraps ? 0 : first);
+    return next.values + (wraps ? input + count : input) * next.stride;
+}
+
 /* One dot product for each cell whose ReLU was on, and nothing for the others. */
 static void backward_sampled(const void *context, miniml_patch patch, size_t member) {
     const backward_job *job = context;
@@ -83,12 +95,8 @@ static void backward_sampled(const void *context, miniml_patch patch, size_t mem
             samples.a = job->deltas->values + row * samples.a_step + first;
             samples.b = weights.values + patch.column * weights.stride;
             samples.accumulate = first > 0;
-            samples.next_b = NULL;
-            if (row == patch.row && first + panel < job->deltas->width) {
-                const miniml_cells next =
-                    miniml_network_panel(network, network->parameters, job->index, first + panel);
-                samples.next_b = next.values + patch.column * next.stride;
-            }
+            samples.next_b =
+                row == patch.row ? next_weights(job, first, patch.column, patch.width) : NULL;
             network->kernels->sample(&samples);
         }
         const miniml_cells cells =
@@ -128,6 +136,10 @@ static void backward_turned(const void *context, miniml_patch patch, size_t memb
             block.a_row_step = weights.stride;
             block.b = job->turned.values + first * block.b_step + row;
             block.accumulate = first > 0;
+            if (network->size > MINIML_CACHED_FLOATS && row == 0)
+                block.ahead = (miniml_ahead){{next_weights(job, first, patch.column, patch.width)},
+                                             1,
+                                             patch.width * weights.stride};
             network->kernels->multiply(&block);
         }
         const miniml_cells cells =

@@ -65,9 +65,8 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
     const learn_job *job = context;
     const size_t width = miniml_padded(patch.width);
     const size_t start = job->network->weights_at[job->index] + patch.column * job->input->width;
-    /* Short pieces let the fetching of weights overlap the sums, unless the deltas are too many to
-     * stay in the cache from one piece to the next. */
-    const size_t piece = job->deltas->rows > 256 ? MINIML_LEARNED_ROWS : 12;
+    const bool cold = job->network->size > MINIML_CACHED_FLOATS && !job->ending->sums;
+    const size_t piece = cold ? MINIML_LEARNED_ROWS / 2 : MINIML_LEARNED_ROWS;
     for (size_t i = patch.row; i < patch.row + patch.rows; i += piece) {
         const miniml_mask *mask = &job->turned_mask;
         miniml_block block = {.rows = miniml_min(piece, patch.row + patch.rows - i),
@@ -78,6 +77,14 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
                               .mask = {mask->words ? mask->words + i : NULL, mask->step},
                               .b = job->deltas->values + patch.column,
                               .b_step = job->deltas->stride};
+        if (cold) {
+            const size_t next = start + (i + block.rows) * width;
+            block.ahead =
+                (miniml_ahead){{job->network->parameters + next, job->ending->first + next,
+                                job->ending->second + next},
+                               job->ending->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
+                               piece * width};
+        }
         learn_block(job, &block, start + i * width, &job->ending->update, member);
     }
     if (patch.row == 0)
