@@ -48,18 +48,21 @@ static void softmax(const miniml_cells *cells) {
 
 INLINED void activate_as(const miniml_cells *given, const float *biases, const int activation) {
     const miniml_cells cells = *given;
-    for (size_t r = 0; r < cells.rows; r++) {
-        float *row = cells.values + r * cells.stride;
-        for (size_t j = 0; j < miniml_padded(cells.width); j += LANES) {
-            /* Adding +0 turns -0 into +0, the one difference that skipping a zero could make. */
-            vec x = vec_add(vec_load(row + j), vec_add(vec_load(biases + j), vec_zero()));
+    for (size_t j = 0; j < miniml_padded(cells.width); j += LANES) {
+        /* Adding +0 turns -0 into +0, the one difference that skipping a zero could make. */
+        const vec bias = vec_add(vec_load(biases + j), vec_zero());
+        const uvec kept =
+            vec_bits(within(j, cells.width, vec_from_bits(uvec_splat(UINT32_MAX)), vec_zero()));
+        for (size_t r = 0; r < cells.rows; r++) {
+            float *at = cells.values + r * cells.stride + j;
+            vec x = vec_add(vec_load(at), bias);
             if (activation == MINIML_ACTIVATION_RELU)
                 x = vec_max(vec_zero(), x);
             else if (activation == MINIML_ACTIVATION_SIGMOID)
                 x = vec_sigmoid(x);
             else if (activation == MINIML_ACTIVATION_TANH)
                 x = vec_tanh(x);
-            vec_store(row + j, within(j, cells.width, x, vec_zero()));
+            vec_store(at, vec_from_bits(uvec_and(vec_bits(x), kept)));
         }
     }
 }

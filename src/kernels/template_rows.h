@@ -13,15 +13,22 @@ static bool all_finite(const float *values, size_t count) {
     return !vec_nonzero(vec_add(vec_add(trouble[0], trouble[1]), vec_add(trouble[2], trouble[3])));
 }
 
+INLINED vec scale_vector(float *to, vec x, const float *offsets, const float *factors) {
+    x = vec_mul(vec_sub(x, vec_load(offsets)), vec_load(factors));
+    vec_store(to, x);
+    return x;
+}
+
 static bool scale_row(float *to, const float *from, const float *offsets, const float *factors,
                       size_t count) {
     vec trouble = vec_zero();
-    for (size_t j = 0; j < miniml_padded(count); j += LANES) {
-        const vec centred = vec_sub(load_within(from, j, count), vec_load(offsets + j));
-        const vec x = vec_mul(centred, vec_load(factors + j));
-        trouble = watch(trouble, x);
-        vec_store(to + j, x);
-    }
+    size_t j = 0;
+    for (; j + LANES <= count; j += LANES)
+        trouble =
+            watch(trouble, scale_vector(to + j, vec_load(from + j), offsets + j, factors + j));
+    for (; j % MINIML_LINE != 0 || j < count; j += LANES)
+        trouble = watch(
+            trouble, scale_vector(to + j, load_within(from, j, count), offsets + j, factors + j));
     return !vec_nonzero(trouble);
 }
 

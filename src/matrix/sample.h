@@ -21,6 +21,10 @@ static inline float miniml_sample_weight(const miniml_sample *sample, size_t i) 
 
 double miniml_sample_total_weight(const miniml_sample *sample);
 
+/* About `count` of the sample's rows, from all through it, listed in `rows`. It is the sample
+ * itself if that has fewer than twice as many, or has weights. */
+miniml_sample miniml_sample_thin(const miniml_sample *sample, size_t count, size_t *rows);
+
 typedef struct miniml_profile {
     double mean, variance;
     double presence;  /* the share of rows in which the column is not 0 */

@@ -127,7 +127,8 @@ static miniml_status shape(miniml_model *model, const miniml_model *encoder,
     return status;
 }
 
-/* PCA always centres: where it is not to scale, it shares a factor of 1. */
+/* PCA always centres: where it is not to scale, it shares a factor of 1. Its biases make up for
+ * whatever these offsets miss. */
 static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents *data,
                                       const miniml_sample *rows, miniml_error *error) {
     const miniml_layer *last = &model->network.layers[model->network.depth - 1];
@@ -142,6 +143,10 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
                                "none or tfidf");
         kind = kind == MINIML_AUTO ? MINIML_SCALE_NONE : kind;
     }
+    size_t some_rows[MINIML_ROUGH_ROWS];
+    const miniml_sample some =
+        only_centres ? miniml_sample_thin(rows, MINIML_ROUGH_ROWS, some_rows) : *rows;
+    rows = &some;
     miniml_team *team = miniml_runtime_team(
         &model->runtime, kind == MINIML_SCALE_NONE || rows->matrix->starts
                              ? 0

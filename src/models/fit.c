@@ -177,6 +177,9 @@ static miniml_status grade(const fit *f, miniml_error *error) {
     const miniml_contents *data = &(f->validation ? f->validation : f->data)->contents;
     miniml_sample rows = validates ? course->validation.x : course->training.x;
     rows.weights = data->weights; /* not those that balance the classes */
+    size_t some_rows[MINIML_ROUGH_ROWS];
+    if (f->draft->summary.kind == MINIML_KIND_PCA)
+        rows = miniml_sample_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
     return miniml_model_grade(f->draft, data, &rows, course->team, error);
 }
 

@@ -6,6 +6,9 @@
 #include "network/dataset.h"
 #include "network/train.h"
 
+/* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
+#define MINIML_ROUGH_ROWS 2048
+
 typedef enum miniml_fitting { MINIML_FIT, MINIML_PREPARE, MINIML_FIT_PARTLY } miniml_fitting;
 
 /* The typed calls' way in: `labels` or `y` or neither, as the model's kind needs. */

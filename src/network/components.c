@@ -10,9 +10,9 @@
 
 #define PASS_ROWS 256
 #define MAX_PASSES 30
-#define TOLERANCE 1e-3   /* stop when a pass gains this share of the error that is left */
-#define ROWS_PER_AXIS 64 /* early passes take every few rows, but no fewer than this many an axis  \
-                          */
+#define TOLERANCE 4e-3   /* stop when a pass gains this share of the error that is left */
+#define ROWS_PER_AXIS 64 /* the first passes take only this many rows an axis */
+#define GROWTH 5         /* then one pass takes this many times more, before all rows are used */
 
 typedef struct search {
     const miniml_runtime *runtime;
@@ -31,7 +31,8 @@ typedef struct search {
     double *vectors, *values, *spare;
     size_t *some_rows;
     float farthest; /* the largest coordinate that the last pass saw */
-    double energy;  /* the mean squared length of a scaled row */
+    double energy;  /* the mean squared length of the first passes' rows, once scaled */
+    double left;    /* the variance that the wanted axes leave out of those rows */
 } search;
 
 static size_t axes_for(size_t wanted, size_t width) {
@@ -65,8 +66,6 @@ static void lay_out(search *s, miniml_arena *arena, size_t rows, miniml_team *te
     s->vectors = miniml_arena_take(arena, s->axes, s->axes * sizeof(double));
     s->values = miniml_arena_take(arena, s->axes, sizeof(double));
     s->spare = miniml_arena_take(arena, s->axes, sizeof(double));
-    s->some_rows =
-        miniml_arena_take(arena, miniml_min(rows, ROWS_PER_AXIS * s->axes), sizeof(size_t));
 }
 
 static miniml_cells row_of(const miniml_cells *cells, size_t row) {
@@ -126,8 +125,8 @@ static void multiply_by_covariance(search *s, const miniml_sample *sample) {
     }
 }
 
-/* Replaces the basis by the image of its best combinations. Returns what that gains, as a share of
- * the variance that the wanted axes leave out. */
+/* Replaces the basis by the image of its best combinations, and returns what that gains. Taking
+ * half the smallest variance off them all first makes the unwanted ones fade faster. */
 static double improve(search *s) {
     const miniml_kernels *kernels = s->layer.kernels;
     const size_t n = s->axes;
@@ -139,6 +138,12 @@ static double improve(search *s) {
                                      (double)rotation[j * s->rotation.stride + i]) /
                                     2;
     miniml_eigen(s->vectors, n, s->values, s->spare);
+    const double shift = n < s->width ? fmax(s->values[n - 1], 0) / 2 : 0;
+    for (size_t i = 0; i < n; i++) {
+        float *row = row_of(&s->image, i).values;
+        kernels->combine(row, row, row_of(&s->basis, i).values, (float)-shift, MINIML_ADD_MULTIPLE,
+                         s->width);
+    }
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < n; j++)
             rotation[i * s->rotation.stride + j] = (float)s->vectors[i * n + j];
@@ -154,40 +159,48 @@ static double improve(search *s) {
                                           .c = s->basis.values + column,
                                           .c_step = s->basis.stride});
 
-    const miniml_cells mean = row_of(&s->image, n);
-    const double variance = s->energy - square_of(s, &mean);
-    double left = variance;
     double gain = 0;
-    for (size_t i = 0; i < s->wanted && s->values[i] > 1e-7 * variance; i++) {
+    for (size_t i = 0; i < s->wanted && s->values[i] > 1e-7 * s->values[0]; i++) {
         const miniml_cells axis = row_of(&s->basis, i);
-        gain += square_of(s, &axis) / s->values[i] - s->values[i];
-        left -= s->values[i];
+        const double along = s->values[i] - shift;
+        gain += (square_of(s, &axis) - along * along) / s->values[i];
     }
     miniml_orthonormalize(kernels, &s->basis, s->key++, s->parts);
-    return gain > 0 ? gain / (fmax(left, 0) + 1e-3 * variance) : 0;
+    return gain;
 }
 
-static void converge(search *s, const miniml_sample *sample, size_t least_passes) {
-    for (size_t pass = 1; pass <= MAX_PASSES; pass++) {
+static double variance_left(const search *s) {
+    const miniml_cells mean = row_of(&s->image, s->axes);
+    const double variance = s->energy - square_of(s, &mean);
+    double left = variance;
+    for (size_t i = 0; i < s->wanted; i++)
+        left -= s->values[i];
+    return fmax(left, 0) + 5e-4 * variance; /* and what rounding may hide */
+}
+
+/* False if the rows are too large for floats. */
+static bool converge(search *s, const miniml_sample *sample, bool first, size_t most_passes) {
+    for (size_t pass = 1; pass <= most_passes; pass++) {
         multiply_by_covariance(s, sample);
+        if (!s->layer.kernels->finite(s->image.values, (s->axes + 1) * s->image.stride))
+            return false;
         const double gain = improve(s);
-        if (s->axes == s->width || (pass >= least_passes && gain < TOLERANCE))
-            return;
+        s->left = first ? variance_left(s) : s->left;
+        if (s->axes == s->width || ((!first || pass > 1) && gain <= TOLERANCE * s->left))
+            break;
     }
+    return true;
 }
 
-static void run_search(search *s, const miniml_sample *sample) {
+static bool run_search(search *s, const miniml_sample *few, const miniml_sample *sample) {
     miniml_orthonormalize(s->layer.kernels, &s->basis, s->key++, s->parts); /* random, from zeros */
-    miniml_sample some = {sample->matrix, s->some_rows, ROWS_PER_AXIS * s->axes, NULL};
-    const bool rehearses = sample->count >= 4 * some.count && s->axes < s->width;
-    for (size_t i = 0; rehearses && i < some.count; i++) {
-        const uint64_t place =
-            (uint64_t)i * sample->count + miniml_random(s->key, i) % sample->count;
-        s->some_rows[i] = miniml_sample_row(sample, (size_t)(place / some.count));
-    }
-    if (rehearses)
-        converge(s, &some, 2);
-    converge(s, sample, rehearses ? 1 : 2);
+    if (!converge(s, few, true, MAX_PASSES))
+        return false;
+    if (few->count == sample->count)
+        return true;
+    const miniml_sample more = miniml_sample_thin(sample, GROWTH * few->count, s->some_rows);
+    return (more.count == sample->count || converge(s, &more, false, 1)) &&
+           converge(s, sample, false, MAX_PASSES);
 }
 
 /* Makes the search's scaler: the given one, centred, and shrunk so that rows are about 1 long.
@@ -248,22 +261,33 @@ miniml_status miniml_components_find(miniml_components *components, const miniml
     float shrink = 0;
     float *block =
         miniml_allocate(&runtime->allocator, miniml_times(count + 1, width + 1), sizeof(float));
-    if (block && !miniml_scaler_copy(&s.scaler, scaler, &runtime->allocator, NULL) &&
-        !miniml_network_init(&s.layer, runtime, &layer, 1, NULL))
-        shrink = normalize_scaler(&s, sample, team);
-    if (shrink > 0)
+    const size_t few_rows =
+        s.axes < width ? miniml_min(sample->count, ROWS_PER_AXIS * s.axes) : sample->count;
+    s.some_rows = miniml_allocate(&runtime->allocator, few_rows < sample->count ? few_rows : 0,
+                                  GROWTH * sizeof(size_t));
+    miniml_sample few = *sample;
+    if (block && s.some_rows && !miniml_scaler_copy(&s.scaler, scaler, &runtime->allocator, NULL) &&
+        !miniml_network_init(&s.layer, runtime, &layer, 1, NULL)) {
+        few = miniml_sample_thin(sample, few_rows, s.some_rows);
+        shrink = normalize_scaler(&s, &few, team);
         lay_out(&s, &arena, sample->count, team);
-    const bool allocated = shrink > 0 && miniml_arena_open(&arena, &runtime->allocator);
-    if (allocated) {
+    }
+    miniml_status status = MINIML_OK;
+    if (shrink > 0 && miniml_arena_open(&arena, &runtime->allocator)) {
         lay_out(&s, &arena, sample->count, team);
-        run_search(&s, sample);
         *components = (miniml_components){
             count, width, block, block + count * width, block + (count + 1) * width, 0};
-        report(&s, scaler, shrink, components);
+        if (run_search(&s, &few, sample))
+            report(&s, scaler, shrink, components);
+        else
+            status = MINIML_FAIL(error, MINIML_ERROR_DATA, "some rows of x are too large for PCA");
+    } else {
+        status = MINIML_NO_MEMORY(error);
     }
     miniml_release(arena.memory);
+    miniml_release(s.some_rows);
     miniml_release(s.layer.parameters);
     miniml_release(s.scaler.offsets);
-    miniml_release(allocated ? NULL : block);
-    return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
+    miniml_release(status ? block : NULL);
+    return status;
 }

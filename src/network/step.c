@@ -93,13 +93,14 @@ static void write_target(const loss_job *job, size_t row, float *cells) {
     const miniml_layer *last = &lesson->network->layers[lesson->network->depth - 1];
     if (examples->classes) {
         const float low = last->activation == MINIML_ACTIVATION_TANH ? -1.0F : 0.0F;
-        for (size_t first = 0; first < last->outputs; first += MINIML_LINE)
+        const size_t class = examples->classes[row];
+        for (size_t first = 0; last->outputs > 1 && first < last->outputs; first += MINIML_LINE)
             for (size_t j = 0; j < MINIML_LINE; j++)
                 cells[first + j] = low; /* the loss ignores the padding */
         if (last->outputs > 1)
-            cells[examples->classes[row]] = 1;
+            cells[class] = 1;
         else
-            cells[0] = examples->classes[row] ? 1 : low;
+            cells[0] = low + (1 - low) * (float)(int)class;
     } else if (!reconstructs_a_code(lesson, examples)) {
         const miniml_row target =
             miniml_row_of(examples->y ? examples->y : examples->x.matrix, row);
