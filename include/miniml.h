@@ -191,11 +191,11 @@ typedef struct miniml_options {
     int shuffle;            /* visit the rows in a new order in each epoch */
     int balanced;           /* weight rows so that each class counts the same */
     double rate;            /* the peak learning rate, or MINIML_AUTO */
-    double momentum;        /* SGD's momentum, or the decay of AdamW's first moment */
+    double momentum;        /* SGD's, or the decay of AdamW's first moment, or MINIML_AUTO */
     double l2;              /* adds l2 x (sum of squared weights) / 2 rows, or MINIML_AUTO */
     double weight_decay;    /* each step shrinks weights by rate x this, or MINIML_AUTO */
     double dropout;         /* share of hidden units dropped in training, or MINIML_AUTO */
-    double masking_noise;   /* share of scaled input cells zeroed in training */
+    double masking_noise;   /* share of scaled input cells zeroed in training, or MINIML_AUTO */
     double gaussian_noise;  /* deviation of noise added to scaled input cells, or MINIML_AUTO */
     double validation;      /* share of rows held out to pick the best epoch, or MINIML_AUTO */
 

@@ -1,6 +1,8 @@
 /* What MINIML_AUTO means. One set of rules serves all data: they look only at sizes. */
 #include "models/fit.h"
 
+#include "base/maths.h"
+
 static bool reconstructs(const miniml_model *model) {
     return model->summary.kind == MINIML_KIND_AUTOENCODER;
 }
@@ -29,27 +31,72 @@ static double fan_in(const miniml_network *network, size_t first) {
     return (double)most;
 }
 
-static size_t epochs_for(double steps, size_t rows, size_t batch) {
-    return (size_t)ceil(steps / (double)miniml_groups(rows, batch));
+static double weight_count(const miniml_network *network) {
+    double count = 0;
+    for (size_t i = 0; i < network->depth; i++)
+        count += (double)network->layers[i].inputs * (double)network->layers[i].outputs;
+    return count;
 }
 
-static void plan_predictor(miniml_options *plan, const miniml_model *model, size_t rows) {
-    const double width = fan_in(&model->network, model->summary.encoder_layers);
+/* About how many of a row's inputs are not 0. Only tf-idf knows: e^(1 - idf) is a word's share. */
+static double active_inputs(const miniml_scaler *scaler) {
+    if (scaler->kind != MINIML_SCALE_TFIDF)
+        return (double)scaler->width;
+    double count = 0;
+    for (size_t c = 0; c < scaler->width; c++)
+        count += miniml_power(clamp(1 + (1 - (double)scaler->factors[c]) / 1024, 0, 1), 1024);
+    return count;
+}
+
+/* From 0 to 1: whether there are enough inputs for some to stand in for others that are masked. */
+static double redundancy(double inputs) {
+    return clamp((inputs - 12) / 16, 0, 1);
+}
+
+/* Enough epochs to make this many steps. */
+static double epochs_for(double steps, size_t rows, size_t batch) {
+    return ceil(steps / (double)miniml_groups(rows, batch));
+}
+
+static void plan_predictor(miniml_options *plan, const miniml_model *model, size_t rows,
+                           double weight) {
+    const miniml_summary *summary = &model->summary;
     if (plan->batch == 0)
         plan->batch = rows < 8000 ? 32 : rows < 32000 ? 64 : 128;
     if (plan->epochs == 0)
-        plan->epochs = miniml_max(epochs_for(1500, rows, plan->batch), 30);
-    settle(&plan->rate, 0.01 * fmin(1, 128 / width));
-    settle(&plan->l2, fmin(1, (double)rows / 100)); /* more would flatten a handful of rows */
-    settle(&plan->dropout, 0.1);
+        plan->epochs =
+            (size_t)fmax(epochs_for(1500, rows, plan->batch), clamp(2e6 / (double)rows, 20, 100));
+    settle(&plan->rate,
+           clamp(1.28 / fan_in(&model->network, summary->encoder_layers), 0.001, 0.01));
+    const double penalty = summary->class_count > 0 ? 0.6 : 1.2;
+    settle(&plan->l2, penalty * fmin(1, weight / 100)); /* in full, it flattens a few rows */
+
+    /* Noise guards against learning the rows by heart, which many rows a weight rule out anyway.
+     * Masking would bias a regressor. */
+    const double risk = fmin(1, 2 * weight_count(&model->network) / weight);
+    settle(&plan->dropout, 0.1 * risk);
+    if (summary->class_count > 0)
+        settle(&plan->masking_noise, 0.08 * risk * redundancy((double)summary->inputs));
 }
 
-static void plan_autoencoder(miniml_options *plan, const miniml_model *model, size_t rows) {
+/* With little momentum, a wide autoencoder stays stable at a rate that trains it in few epochs. The
+ * more inputs a row has, the further a step moves each sum, and so the lower the rate. */
+static void plan_autoencoder(miniml_options *plan, const miniml_model *model, size_t rows,
+                             double weight) {
+    const bool from_pca = miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA;
+    const double weights = weight_count(&model->network);
+    const double inputs = active_inputs(&model->input);
+    const double steps = (from_pca ? 700 : 1400) * clamp(sqrt(2e6 / weights), 1, 4);
     if (plan->batch == 0)
         plan->batch = rows < 2000 ? 32 : 128;
     if (plan->epochs == 0)
-        plan->epochs = (size_t)clamp((double)epochs_for(1500, rows, plan->batch), 20, 200);
-    settle(&plan->rate, 0.001 * clamp(sqrt(1000 / fan_in(&model->network, 0)), 1, 5));
+        plan->epochs = (size_t)clamp(epochs_for(steps, rows, plan->batch), 10, 200);
+    settle(&plan->rate, clamp(0.0085 / sqrt(inputs), 0.001, 0.003));
+    settle(&plan->momentum, from_pca ? 0.7 : 0.9);
+    settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
+    /* Guessing the missing words of a long text makes codes that tell its topic. */
+    if (model->input.kind == MINIML_SCALE_TFIDF)
+        settle(&plan->masking_noise, 0.3 * redundancy(inputs));
 }
 
 void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,
@@ -59,17 +106,20 @@ void miniml_default_plan(miniml_course *course, const miniml_model *model, size_
     if (plan->schedule == MINIML_AUTO)
         plan->schedule = partly ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
     if (reconstructs(model))
-        plan_autoencoder(plan, model, rows);
+        plan_autoencoder(plan, model, rows, course->penalised_rows);
     else
-        plan_predictor(plan, model, rows);
+        plan_predictor(plan, model, rows, course->penalised_rows);
     /* Nothing will bring a constant rate down, so it starts lower. */
     if (model->options.rate < 0 && plan->schedule == MINIML_SCHEDULE_CONSTANT)
-        plan->rate *= 0.3;
+        plan->rate = fmax(0.3 * plan->rate, 0.001);
     if (plan->pretrain_epochs == 0)
         plan->pretrain_epochs = miniml_groups(plan->epochs, 4);
-    settle(&plan->l2, 0);
-    settle(&plan->weight_decay, 0);
-    settle(&plan->dropout, 0);
-    settle(&plan->gaussian_noise, 0);
-    course->encoder_rate = reconstructs(model) ? 1 : 0.02;
+    settle(&plan->momentum, 0.9);
+    double *const others[] = {&plan->l2, &plan->weight_decay, &plan->dropout, &plan->masking_noise,
+                              &plan->gaussian_noise};
+    for (size_t i = 0; i < MINIML_COUNT(others); i++)
+        settle(others[i], 0);
+    /* A few labels can only spoil an encoder that has learned from many rows. */
+    const double trust = fmin(1, course->penalised_rows / 5000);
+    course->encoder_rate = reconstructs(model) ? 1 : 0.02 * trust * trust;
 }

@@ -135,8 +135,8 @@ static miniml_status plan_fit(fit *f, const miniml_model *model, miniml_error *e
     miniml_summary *summary = &f->draft->summary;
     miniml_course *course = &f->course;
     const size_t rows = course->training.x.count;
-    miniml_default_plan(course, f->draft, rows, false);
     course->penalised_rows = miniml_sample_total_weight(&course->training.x);
+    miniml_default_plan(course, f->draft, rows, false);
 
     const size_t done = epochs_to_resume(f, model);
     size_t epochs = f->trains ? course->plan.epochs : 0;
@@ -285,6 +285,7 @@ static miniml_status fit_partly(miniml_model *model, const miniml_dataset *data,
         const size_t rows = summary->training_rows ? summary->training_rows : all.count;
         miniml_course course;
         start_course(&course, model, &material.examples);
+        course.penalised_rows = (double)rows;
         miniml_default_plan(&course, model, rows, true);
         course.checkpoint = goes_on ? &model->checkpoint : &fresh;
         course.history = history;
@@ -292,7 +293,7 @@ static miniml_status fit_partly(miniml_model *model, const miniml_dataset *data,
          * After that its rows must be new ones, and an automatic penalty fades. */
         const double surplus =
             (double)course.checkpoint->rows_seen - (double)course.plan.epochs * (double)rows;
-        course.penalised_rows = (double)rows + (model->options.l2 < 0 ? fmax(surplus, 0) : 0);
+        course.penalised_rows += model->options.l2 < 0 ? fmax(surplus, 0) : 0;
         course.team = team_for(&course, 1, 0);
         status = miniml_train_partly(&course, miniml_course_steps(&course, rows), error);
         miniml_team_stop(course.team);

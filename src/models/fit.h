@@ -40,7 +40,8 @@ int miniml_model_pretraining(const miniml_model *model);
 /* The share of `rows` rows to hold out. */
 double miniml_default_validation(const miniml_model *model, size_t rows);
 
-/* Fills a course's plan, margin and encoder rate, to suit a designed model and its rows. */
+/* Fills a course's plan and encoder rate, to suit a designed model, its number of rows, and their
+ * total weight, which is in `penalised_rows`. */
 void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,
                          bool partly);
 

@@ -81,8 +81,9 @@ float *miniml_network_weight(const miniml_network *network, size_t index, size_t
 void miniml_network_draw(const miniml_network *network, size_t index, double deviation,
                          uint64_t seed) {
     const miniml_layer *layer = &network->layers[index];
-    if (deviation < 0) /* Glorot and Bengio's rule */
-        deviation = sqrt(2 / (double)(layer->inputs + layer->outputs));
+    const double gain = layer->activation == MINIML_ACTIVATION_RELU ? 2 : 1;
+    if (deviation < 0) /* Glorot and Bengio's rule, allowing for the half that ReLU cuts off */
+        deviation = sqrt(2 * gain / (double)(layer->inputs + layer->outputs));
     miniml_draw draw = {(uint32_t)miniml_key(seed, MINIML_FOR_WEIGHTS, index), 0,
                         (uint32_t)(miniml_layer_is_narrow(layer) ? layer->inputs : layer->outputs)};
     for (; draw.first < layer->outputs; draw.first += (uint32_t)network->kernels->panel) {

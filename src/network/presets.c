@@ -12,7 +12,7 @@ static void make_classic(miniml_options *options) {
     if (options->preset == MINIML_PRESET_CLASSIC_CLASSIFIER) {
         options->initial_deviation = 0.1;
         options->optimizer = MINIML_OPTIMIZER_SGD;
-        options->momentum = 0;
+        options->momentum = options->masking_noise = 0;
         options->schedule = MINIML_SCHEDULE_CONSTANT;
         options->rate = 0.01;
         options->batch = MINIML_FULL_BATCH;
@@ -22,6 +22,7 @@ static void make_classic(miniml_options *options) {
         options->initial_deviation = 0.0001;
         options->masking_noise = 0.1;
         options->rate = 0.001;
+        options->momentum = 0.9;
         options->batch = 100;
         options->epochs = options->pretrain_epochs = 30;
     }
@@ -38,9 +39,9 @@ void miniml_options_init_sized(miniml_options *options, size_t size, miniml_pres
     whole.output_activation = whole.scale = whole.pretrain = whole.schedule = MINIML_AUTO;
     whole.format = whole.header = whole.index_base = MINIML_AUTO;
     whole.initial_deviation = whole.rate = whole.validation = MINIML_AUTO;
-    whole.l2 = whole.weight_decay = whole.dropout = whole.gaussian_noise = MINIML_AUTO;
+    whole.momentum = whole.l2 = whole.weight_decay = whole.dropout = MINIML_AUTO;
+    whole.masking_noise = whole.gaussian_noise = MINIML_AUTO;
     whole.shuffle = 1;
-    whole.momentum = 0.9;
 
     const miniml_kind kind = miniml_options_kind(&whole);
     if (kind == MINIML_KIND_CLASSIFIER || kind == MINIML_KIND_REGRESSOR) {

@@ -50,12 +50,22 @@ static float factor_for(double variance) {
     return (float)fmin(fmax(factor, (double)FLT_MIN), (double)FLT_MAX / 2);
 }
 
-/* When the choice is ours, a rare column is scaled as if it were only just rare. */
+/* Whether a column holds only 0 and 1. */
+static bool is_flag(const miniml_profile *profile) {
+    const double presence = profile->presence;
+    return fabs(profile->mean - presence) + fabs(profile->variance - presence * (1 - presence)) <
+           1e-9;
+}
+
+/* When the choice is ours, flags are scaled so that two categories lie 1 apart, and any other rare
+ * column is scaled as if it were only just rare. */
 static void fit_standard(miniml_scaler *scaler, const miniml_profile *profiles, bool chosen) {
     for (size_t c = 0; c < scaler->width; c++) {
         const double presence = profiles[c].presence;
         const double boost = chosen && presence > 0 && presence < RARE ? RARE / presence : 1;
         scaler->factors[c] = factor_for(profiles[c].variance * boost);
+        if (chosen && is_flag(&profiles[c]))
+            scaler->factors[c] = factor_for(2);
     }
 }
 
