@@ -38,10 +38,8 @@ static double weight_count(const miniml_network *network) {
     return count;
 }
 
-/* About how many of a row's inputs are not 0. Only tf-idf knows: e^(1 - idf) is a word's share. */
-static double active_inputs(const miniml_scaler *scaler) {
-    if (scaler->kind != MINIML_SCALE_TFIDF)
-        return (double)scaler->width;
+/* About how many distinct words a row has, since e^(1 - idf) is the share of rows with a word. */
+static double words_in_a_row(const miniml_scaler *scaler) {
     double count = 0;
     for (size_t c = 0; c < scaler->width; c++)
         count += miniml_power(clamp(1 + (1 - (double)scaler->factors[c]) / 1024, 0, 1), 1024);
@@ -79,24 +77,26 @@ static void plan_predictor(miniml_options *plan, const miniml_model *model, size
         settle(&plan->masking_noise, 0.08 * risk * redundancy((double)summary->inputs));
 }
 
-/* With little momentum, a wide autoencoder stays stable at a rate that trains it in few epochs. The
- * more inputs a row has, the further a step moves each sum, and so the lower the rate. */
+/* With little momentum, a wide autoencoder stays stable at a rate that trains it in few epochs. */
 static void plan_autoencoder(miniml_options *plan, const miniml_model *model, size_t rows,
                              double weight) {
     const bool from_pca = miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA;
     const double weights = weight_count(&model->network);
-    const double inputs = active_inputs(&model->input);
     const double steps = (from_pca ? 700 : 1400) * clamp(sqrt(2e6 / weights), 1, 4);
     if (plan->batch == 0)
         plan->batch = rows < 2000 ? 32 : 128;
     if (plan->epochs == 0)
         plan->epochs = (size_t)clamp(epochs_for(steps, rows, plan->batch), 10, 200);
-    settle(&plan->rate, clamp(0.0085 / sqrt(inputs), 0.001, 0.003));
+    /* A long text has many words to move each sum, so it needs a lower rate, and words to spare:
+     * guessing those that are masked makes codes that tell its topic. */
+    if (model->input.kind == MINIML_SCALE_TFIDF && from_pca) {
+        const double words = fmax(1, words_in_a_row(&model->input));
+        settle(&plan->rate, clamp(0.008 / sqrt(words), 0.001, 0.003));
+        settle(&plan->masking_noise, 0.3 * redundancy(words));
+    }
+    settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
     settle(&plan->momentum, from_pca ? 0.7 : 0.9);
     settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
-    /* Guessing the missing words of a long text makes codes that tell its topic. */
-    if (model->input.kind == MINIML_SCALE_TFIDF)
-        settle(&plan->masking_noise, 0.3 * redundancy(inputs));
 }
 
 void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,

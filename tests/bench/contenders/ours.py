@@ -30,9 +30,15 @@ from work import (
 )
 
 # What leaves plain Adam at a constant rate, which any peer can match step for step.
-PLAIN: Options = {"scale": "none", "schedule": "constant", "shuffle": 0, "warm_start": 1} | (
-    dict.fromkeys(("l2", "weight_decay", "dropout", "gaussian_noise", "validation"), 0)
-)
+PLAIN: Options = {
+    "scale": "none",
+    "schedule": "constant",
+    "momentum": 0.9,
+    "shuffle": 0,
+    "warm_start": 1,
+    **dict.fromkeys(("l2", "weight_decay", "dropout", "masking_noise", "gaussian_noise"), 0),
+    "validation": 0,
+}
 
 
 def epochs(
