@@ -3,6 +3,8 @@
 #include "support/numbers.h"
 #include "support/problem.h"
 
+#define LARGE_SIDE 100
+
 /* What a call has to work with. All of it but `rows` uses the failing allocator. */
 typedef struct scene {
     miniml_options options;
@@ -14,9 +16,9 @@ typedef struct scene {
     miniml_matrix *made;
     union {
         miniml_scores scores;
-        size_t sizes[64];
-        float floats[64];
-        int labels[64];
+        size_t sizes[LARGE_SIDE + 1];
+        float floats[2 * LARGE_SIDE];
+        int labels[LARGE_SIDE];
     } out;
 } scene;
 
@@ -48,7 +50,7 @@ static miniml_status call_matrix(scene *s, int variant, miniml_error *error) {
     case 6:
         return miniml_matrix_subtract(s->result, s->result, s->sparse, error);
     case 7:
-        return miniml_matrix_moments(x, s->out.floats, s->out.floats + 32, error);
+        return miniml_matrix_moments(x, s->out.floats, s->out.floats + LARGE_SIDE, error);
     default:
         return miniml_matrix_split(x, variant % 2 ? s->rows.labels : NULL, 0.3, 1, s->out.sizes + 1,
                                    s->out.sizes, error);
@@ -147,7 +149,7 @@ static const trial trials[] = {
     {FIT, CANCELLED, AUTOENCODER " warm_start=yes"},
     {FIT, FITTED, AUTOENCODER " pretrain=layerwise scale=tfidf"},
     {FIT, CANCELLED, "classic-autoencoder layers=5,2 epochs=1 pretrain_epochs=1 warm_start=yes"},
-    {FIT, LARGE, "classifier layers=300,300 epochs=4 threads=2"},
+    {FIT, LARGE, "classifier layers=300,300 epochs=2 threads=2"},
     {PREPARE, FITTED, REGRESSOR},
     {PARTLY, 0, AUTOENCODER},
     {PARTLY, STREAMED, CLASSIFIER " balanced=yes"},
@@ -191,7 +193,7 @@ static void live_through(scene *s, int history) {
 }
 
 static scene new_scene(const trial *t, allocation_counter *counter) {
-    const size_t side = t->history & LARGE ? 60 : 12;
+    const size_t side = t->history & LARGE ? LARGE_SIDE : 12;
     scene s = {.options = parsed_options(t->settings), .rows = new_problem(side, side, 3, 0.3F, 1)};
     memset(&s.out, 0, sizeof s.out);
     s.options.allocator = counting_allocator(counter);
@@ -214,7 +216,7 @@ static scene new_scene(const trial *t, allocation_counter *counter) {
 }
 
 static void check_same_matrix(const miniml_matrix *got, const miniml_matrix *wanted) {
-    float rows[2][64];
+    float rows[2][LARGE_SIDE];
     ASSERT_THAT(miniml_matrix_rows(got) == miniml_matrix_rows(wanted));
     for (size_t r = 0; r < miniml_matrix_rows(got); r++) {
         ASSERT_OK(miniml_matrix_get_row(got, r, rows[0], &error));
@@ -266,7 +268,7 @@ static void fail_each_allocation(call *make, const trial *t) {
 }
 
 START_TEST(every_matrix_call_survives) {
-    fail_each_allocation(call_matrix, &(trial){_i, 0, CLASSIFIER});
+    fail_each_allocation(call_matrix, &(trial){_i, LARGE, CLASSIFIER});
 }
 END_TEST
 

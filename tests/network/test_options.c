@@ -41,7 +41,7 @@ START_TEST(bad_text_is_refused_with_what_the_option_takes) {
         {"rate", "nan", "rate"},
         {"rate", "", "rate"},
         {"dropout", "1", "below 1"},
-        {"momentum", "auto", "momentum"},
+        {"patience", "auto", "patience"},
     };
     const miniml_options before = parsed_options("classifier");
     miniml_options options = before;
@@ -74,7 +74,7 @@ START_TEST(a_field_out_of_range_is_named_when_a_model_is_made) {
     ASSERT_REFUSES(rate, (double)NAN, "rate");
     ASSERT_REFUSES(l2, (double)INFINITY, "l2");
     ASSERT_REFUSES(validation, 1, "validation");
-    ASSERT_REFUSES(masking_noise, MINIML_AUTO, "masking_noise");
+    ASSERT_REFUSES(masking_noise, -0.5, "masking_noise");
     ASSERT_REFUSES(allocator.release, counting_allocator(NULL).release, "allocator");
     ASSERT_REFUSES(size, 0, "miniml_options_init");
     ASSERT_REFUSES(size, sizeof(miniml_options) + 8, "miniml_options_init");

@@ -3,7 +3,8 @@
 #include "support/problem.h"
 
 #define INPUTS 5
-#define PLAIN "classifier layers=none scale=none shuffle=no validation=0 gaussian_noise=0 "
+#define PLAIN                                                                                      \
+    "classifier layers=none scale=none shuffle=no validation=0 gaussian_noise=0 masking_noise=0 "
 
 /* The last parameter is the bias. */
 typedef struct learner {
@@ -62,7 +63,7 @@ static const char *const recipes[] = {
     PLAIN "optimizer=sgd momentum=0 l2=0 weight_decay=0 batch=full",
     PLAIN "optimizer=sgd momentum=0.8 l2=3 weight_decay=0 batch=16",
     PLAIN "optimizer=nesterov momentum=0.8 l2=0 weight_decay=0.3 batch=1",
-    PLAIN "optimizer=adamw l2=0 weight_decay=0 batch=16",
+    PLAIN "optimizer=adamw momentum=0.9 l2=0 weight_decay=0 batch=16",
     PLAIN "optimizer=adamw momentum=0.5 l2=3 weight_decay=0.3 batch=7",
 };
 
