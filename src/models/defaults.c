@@ -82,7 +82,7 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
                              double weight) {
     const bool from_pca = miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA;
     const double weights = weight_count(&model->network);
-    const double steps = (from_pca ? 700 : 1400) * clamp(sqrt(2e6 / weights), 1, 4);
+    const double steps = (from_pca ? 850 : 1700) * clamp(sqrt(2e6 / weights), 1, 4);
     if (plan->batch == 0)
         plan->batch = rows < 2000 ? 32 : 128;
     if (plan->epochs == 0)
@@ -92,7 +92,7 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
     if (model->input.kind == MINIML_SCALE_TFIDF && from_pca) {
         const double words = fmax(1, words_in_a_row(&model->input));
         settle(&plan->rate, clamp(0.008 / sqrt(words), 0.001, 0.003));
-        settle(&plan->masking_noise, 0.3 * redundancy(words));
+        settle(&plan->masking_noise, 0.05 + 0.25 * redundancy(words));
     }
     settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
     settle(&plan->momentum, from_pca ? 0.7 : 0.9);
