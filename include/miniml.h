@@ -371,7 +371,8 @@ MINIML_API const char *miniml_dataset_label_name(const miniml_dataset *dataset, 
  * prepare      Fixes the shape, scaling and classes from a sample and draws weights, but does not
  *              train. Set weights or make partial fits next.
  * partial_fit  One pass over these rows, at a constant rate unless the options plan a decay. It
- *              keeps the shape, scaling, classes and optimiser, and prepares a new model first.
+ *              keeps the shape, scaling, classes and optimiser, and prepares a new model first,
+ *              for which it needs 8 rows or more.
  * load         Takes only the unsaved fields of `options`.
  */
 

@@ -23,11 +23,10 @@ static inline uint32_t miniml_int_rank(int value) {
     return (uint32_t)value ^ UINT32_C(0x80000000);
 }
 
-/* `value` is not negative. */
 static inline uint32_t miniml_float_rank(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return bits & UINT32_C(0x7FFFFFFF);
+    return value < 0 ? ~bits : bits | UINT32_C(0x80000000);
 }
 
 /* `items` has room for twice `count`. */

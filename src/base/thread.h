@@ -64,6 +64,7 @@ static inline void miniml_bell_ring(miniml_bell *bell) {
 #include <sched.h>
 #include <signal.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator */
 #define MINIML_THREAD_MAIN(name, argument) void *name(void *(argument))
 typedef pthread_t miniml_thread;
 

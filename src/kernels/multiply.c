@@ -21,7 +21,8 @@ typedef struct multiplication {
 
 /* Points the block at rows `k` on of the patch's columns of b, packed if that is needed or pays. */
 static void place_right(const multiplication *job, miniml_block *block, miniml_patch patch,
-                        size_t k, float *scratch) {
+                        size_t k, size_t member) {
+    float *scratch = job->scratch + member * job->size;
     const miniml_operand b = job->b;
     const float *corner = b.values + k * b.row_step + patch.column * b.column_step;
     if (b.column_step == 1 && patch.rows <= FEW_ROWS && patch.width % job->kernels->lanes == 0) {
@@ -49,7 +50,7 @@ static void multiply_patch(const void *context, miniml_patch patch, size_t membe
         block.depth = miniml_min(job->slab, job->depth - k);
         block.accumulate = k > 0;
         block.overflowed = k + block.depth == job->depth ? &job->overflowed[member] : NULL;
-        place_right(job, &block, patch, k, scratch);
+        place_right(job, &block, patch, k, member);
         for (size_t row = patch.row; row < patch.row + patch.rows; row += block.rows) {
             block.rows = miniml_min(packs_a ? PACKED_ROWS : SIZE_MAX, patch.row + patch.rows - row);
             block.a = a.values + row * a.row_step + k * a.column_step;

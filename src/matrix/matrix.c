@@ -132,7 +132,7 @@ miniml_status miniml_matrix_view(miniml_matrix **matrix, const float *cells, siz
 
 miniml_status miniml_row_check_indexes(const miniml_row *row, size_t number, size_t columns,
                                        miniml_error *error) {
-    for (size_t i = 0; i < row->count; i++) {
+    for (size_t i = 0; row->sparse && i < row->count; i++) {
         const size_t index = row->indexes[i];
         if (index >= columns)
             return MINIML_FAIL(error, MINIML_ERROR_SHAPE,

@@ -154,6 +154,11 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
     const miniml_status status = miniml_scaler_fit(
         &model->input, rows, kind, data->text_columns > 0, &model->runtime, team, error);
     miniml_team_stop(team);
+    /* Only a classifier can bear the huge inputs that this leaves: its loss ignores a row that is
+     * far on the right side. */
+    if (!status && kind == MINIML_AUTO && model->input.kind == MINIML_SCALE_STANDARD &&
+        model->summary.class_count > 0)
+        miniml_scaler_resist_outliers(&model->input, rows);
     for (size_t c = 0; !status && only_centres && c < model->input.width; c++)
         model->input.factors[c] = 1;
     return status;

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define LEAST_SAMPLE 8 /* rows from which a partial fit may prepare a model by itself */
+
 typedef struct fit {
     miniml_model *draft;
     const miniml_dataset *data, *validation; /* the second may be NULL */
@@ -331,6 +333,12 @@ static miniml_status fit_model(miniml_model *model, miniml_fitting fitting,
         return fit_partly(model, data, error);
     }
     const miniml_contents *contents = &data->contents;
+    if (fitting == MINIML_FIT_PARTLY && contents->rows < LEAST_SAMPLE &&
+        (model->options.scale != MINIML_SCALE_NONE || model->summary.kind == MINIML_KIND_REGRESSOR))
+        return MINIML_FAIL(error, MINIML_ERROR_UNFITTED,
+                           "%zu rows are too few to fix a new model's scaling for good; prepare it "
+                           "on a larger sample first",
+                           contents->rows);
     fit f = {.data = data,
              .validation = validation,
              .rows = {contents->inputs, NULL, contents->inputs->rows, contents->weights},

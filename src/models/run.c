@@ -65,7 +65,7 @@ static miniml_status plan_route(route *way, const miniml_model *model, miniml_ou
 }
 
 /* Returns the bytes that it took from `memory`, which may be NULL to learn only that. */
-static size_t lay_out(pass *p, const route *way, size_t rows, unsigned char *memory) {
+static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
     const miniml_summary *summary = &way->model->summary;
     miniml_arena arena = {memory, 0};
     miniml_units_take(&p->units[way->first], &arena, rows, summary->layers[way->first].inputs);

@@ -33,6 +33,9 @@ miniml_status miniml_scaler_fit(miniml_scaler *scaler, const miniml_sample *samp
                                 bool mixed, const miniml_runtime *runtime, miniml_team *team,
                                 miniml_error *error);
 
+/* Refits those columns of a standard scaler whose deviation comes from a few far cells. */
+void miniml_scaler_resist_outliers(miniml_scaler *scaler, const miniml_sample *sample);
+
 /* Centres the columns that are not mostly zeros. */
 void miniml_scaler_centre(miniml_scaler *scaler, const miniml_profile *profiles);
 

@@ -7,7 +7,8 @@
 
 #include <float.h>
 
-#define RARE 0.1 /* a column that is present in fewer rows than this */
+#define BULK_ROWS 100 /* enough to find where most of a column lies */
+#define RARE 0.1      /* a column that is present in fewer rows than this */
 
 void miniml_scaler_centre(miniml_scaler *scaler, const miniml_profile *profiles) {
     for (size_t c = 0; c < scaler->width; c++)
@@ -67,6 +68,34 @@ static void fit_standard(miniml_scaler *scaler, const miniml_profile *profiles, 
         if (chosen && is_flag(&profiles[c]))
             scaler->factors[c] = factor_for(2);
     }
+}
+
+/* A few wild cells, such as -9999 for "unknown", or a very long tail, would squash all of a
+ * column's other cells together. Such a column is scaled by its middle eight tenths instead. */
+void miniml_scaler_resist_outliers(miniml_scaler *scaler, const miniml_sample *sample) {
+    size_t rows[BULK_ROWS];
+    uint64_t items[4 * BULK_ROWS];
+    miniml_sample bulk = *sample;
+    bulk.weights = NULL;
+    bulk = miniml_sample_thin(&bulk, BULK_ROWS, rows);
+    for (size_t i = 0; i < scaler->centred_count && bulk.count >= 20; i++) {
+        const size_t c = scaler->centred[i];
+        float cells[2 * BULK_ROWS];
+        for (size_t r = 0; r < bulk.count; r++) {
+            const miniml_row row = miniml_row_of(bulk.matrix, miniml_sample_row(&bulk, r));
+            cells[r] = miniml_row_cell(&row, c);
+            items[r] = miniml_sort_item(miniml_float_rank(cells[r]), r);
+        }
+        miniml_sort(items, bulk.count);
+        const double low = (double)cells[miniml_item_index(items[bulk.count / 10])];
+        const double high =
+            (double)cells[miniml_item_index(items[bulk.count - 1 - bulk.count / 10])];
+        if (high > low && (high - low) * (double)scaler->factors[c] < 0.5) {
+            scaler->offsets[c] = cells[miniml_item_index(items[bulk.count / 2])];
+            scaler->factors[c] = factor_for((high - low) * (high - low) / 4);
+        }
+    }
+    miniml_scaler_index(scaler);
 }
 
 static void fit_shared(miniml_scaler *scaler, const miniml_profile *profiles) {

@@ -261,6 +261,32 @@ START_TEST(a_model_keeps_the_names_of_the_file_that_it_was_fitted_on) {
 }
 END_TEST
 
+START_TEST(one_wild_cell_does_not_blind_the_default_classifier_to_its_column) {
+    enum { ROWS = 200 };
+    float cells[2 * ROWS];
+    int labels[ROWS];
+    uint64_t state = 5;
+    random_fill(&state, cells, MINIML_COUNT(cells));
+    for (size_t r = 0; r < ROWS; r++)
+        labels[r] = cells[2 * r] > cells[2 * r + 1];
+    const float tame = cells[0];
+    cells[0] = -9999;
+    const miniml_dataset *data = held_dataset(held_matrix(cells, ROWS, 2), labels, NULL, NULL);
+    const miniml_model *model = fitted_model("classifier", data);
+    cells[0] = tame;
+    miniml_scores scores;
+    ASSERT_OK(miniml_model_score(model, data, &scores, &error));
+    ck_assert_double_gt(scores.accuracy, 0.93);
+}
+END_TEST
+
+START_TEST(a_partial_fit_will_not_fix_the_scaling_from_one_row) {
+    const problem one = new_problem(1, 4, 2, 0, 3);
+    miniml_model *model = new_model("regressor");
+    ASSERT_FAILS(fit_partly(model, &one, &error), MINIML_ERROR_UNFITTED, "prepare it");
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite =
         SUITE("predictors", the_defaults_learn_exclusive_or_and_answer_in_the_callers_labels,
@@ -270,6 +296,8 @@ Suite *test_suite(void) {
               weight_decay_is_as_gentle_on_a_fine_tuned_encoder_as_learning_is,
               weights_that_add_up_to_one_as_in_boosting_do_not_flatten_the_default_model,
               a_stack_keeps_its_own_copy_of_an_encoder_from_any_kernels,
+              one_wild_cell_does_not_blind_the_default_classifier_to_its_column,
+              a_partial_fit_will_not_fix_the_scaling_from_one_row,
               a_model_keeps_the_names_of_the_file_that_it_was_fitted_on);
     suite_add_loop(suite, a_classifier_learns_and_its_answers_agree, MINIML_COUNT(classifiers));
     suite_add_loop(suite, at_full_batch_a_rows_weight_counts_as_that_many_copies,
