@@ -266,7 +266,7 @@ START_TEST(one_wild_cell_does_not_blind_the_default_classifier_to_its_column) {
     float cells[2 * ROWS];
     int labels[ROWS];
     uint64_t state = 5;
-    random_fill(&state, cells, MINIML_COUNT(cells));
+    random_fill(&state, cells, MINIML_COUNT(cells), 0);
     for (size_t r = 0; r < ROWS; r++)
         labels[r] = cells[2 * r] > cells[2 * r + 1];
     const float tame = cells[0];
