@@ -194,7 +194,9 @@ static miniml_status inherit(miniml_reading *reading, size_t index, const miniml
     miniml_column *column = &reading->schema->columns[index];
     if (model->role == MINIML_ROLE_IGNORED)
         return MINIML_OK;
-    *column = (miniml_column){.role = model->role, .fill = model->fill, .slot = model->slot};
+    *column = (miniml_column){.role = model->role,
+                              .fill = model->fill,
+                              .slot = model->role == MINIML_ROLE_ID ? 0 : model->slot};
     return miniml_names_copy(&column->categories, &model->categories, &reading->runtime.allocator)
                ? MINIML_OK
                : MINIML_NO_MEMORY(reading->error);
@@ -222,12 +224,65 @@ static miniml_status match_names(miniml_reading *reading) {
     return MINIML_OK;
 }
 
-/* The first file's columns stand in the same order from column `index` on. */
-static miniml_status match_places(miniml_reading *reading, size_t index, bool with_targets) {
+/* Applies an option, unless it only repeats what the first file was read with. */
+static miniml_status apply_if_new(miniml_reading *reading, const char *option, const char *list,
+                                  miniml_role role) {
     const miniml_schema *first = reading->first;
+    const char *rest = list;
+    miniml_text item;
+    for (size_t index; next_column(first, &rest, &item, &index);)
+        if (index == MINIML_NOWHERE || first->columns[index].role != role)
+            return apply_option(reading, option, list, role);
+    return MINIML_OK;
+}
+
+/* Whether an option has set aside the counterpart of a first file's id or ignored column. */
+static bool is_set_aside(const miniml_reading *reading, size_t index, size_t start, bool has_id) {
+    const miniml_role role = reading->first->columns[index].role;
+    const miniml_schema *schema = reading->schema;
+    if (role == MINIML_ROLE_ID && has_id)
+        return true;
+    return (role == MINIML_ROLE_ID || role == MINIML_ROLE_IGNORED) &&
+           start + index < schema->column_count && schema->columns[start + index].slot == NAMED;
+}
+
+/* Once the options have taken theirs, the columns that are left may be the first file's, in order,
+ * with or without the targets. If they are not, no column is given a use. */
+static miniml_status match_places(miniml_reading *reading, bool *matched) {
+    const miniml_schema *first = reading->first, *schema = reading->schema;
+    MINIML_TRY(apply_if_new(reading, "target", own_target(reading), MINIML_ROLE_TARGET));
+    MINIML_TRY(apply_if_new(reading, "id", reading->options.id, MINIML_ROLE_ID));
+    MINIML_TRY(apply_if_new(reading, "ignore", reading->options.ignore, MINIML_ROLE_IGNORED));
+    const bool has_id = count_role(schema, MINIML_ROLE_ID) > 0;
+    const bool has_target = count_role(schema, MINIML_ROLE_TARGET) > 0;
+    reading->target_by_place = !has_target;
+    const size_t start = has_row_names(schema), targets = count_role(first, MINIML_ROLE_TARGET);
+    const size_t width = count_free(schema) - (start && is_free(&schema->columns[0]));
+    size_t places = 0;
     for (size_t i = 0; i < first->column_count; i++)
-        if (with_targets || first->columns[i].role != MINIML_ROLE_TARGET)
-            MINIML_TRY(inherit(reading, index++, &first->columns[i]));
+        places += !is_set_aside(reading, i, start, has_id);
+
+    *matched = width == places || width == places - targets;
+    if (!*matched) {
+        memset(schema->columns, 0, schema->column_count * sizeof *schema->columns);
+        return MINIML_OK;
+    }
+    if (width < places && width == first->slot_count + targets && !has_target &&
+        start + width < schema->column_count)
+        return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
+                             "of the %zu columns left, only %zu can be inputs; name the rest in "
+                             "the option \"target\", \"id\" or \"ignore\"",
+                             width, first->slot_count);
+    for (size_t i = 0, index = start; i < first->column_count; i++) {
+        const bool target = first->columns[i].role == MINIML_ROLE_TARGET;
+        if (is_set_aside(reading, i, start, has_id) || (target && width < places))
+            continue;
+        while (!is_free(&schema->columns[index]))
+            index++;
+        if (!target || !has_target)
+            MINIML_TRY(inherit(reading, index, &first->columns[i]));
+        index++;
+    }
     return MINIML_OK;
 }
 
@@ -237,6 +292,7 @@ static miniml_status match_count(miniml_reading *reading) {
     miniml_schema *schema = reading->schema;
     const size_t inputs = first ? first->slot_count : reading->first_inputs;
     MINIML_TRY(apply_options(reading));
+    reading->target_by_place = !count_role(schema, MINIML_ROLE_TARGET);
     take_row_names(schema);
     const size_t found = count_free(schema);
     if (found > inputs && !count_role(schema, MINIML_ROLE_TARGET) &&
@@ -283,18 +339,14 @@ static miniml_status choose_again(miniml_reading *reading, const char *option, c
 static miniml_status assign_later(miniml_reading *reading) {
     const miniml_schema *first = first_table(reading);
     miniml_schema *schema = reading->schema;
-    if (!first)
-        return match_count(reading);
-    const size_t extra = has_row_names(schema) && !first->names.count;
-    const size_t width = schema->column_count - extra;
-    const size_t targets = count_role(first, MINIML_ROLE_TARGET);
-    if (first->names.count && schema->names.count)
-        MINIML_TRY(match_names(reading));
-    else if (width == first->column_count || width == first->column_count - targets)
-        MINIML_TRY(match_places(reading, extra, width == first->column_count));
-    else
+    reading->by_place = !first || !first->names.count || !schema->names.count;
+    bool matched = first != NULL;
+    if (first)
+        MINIML_TRY(reading->by_place ? match_places(reading, &matched) : match_names(reading));
+    if (!matched)
         return match_count(reading);
 
+    const size_t targets = count_role(first, MINIML_ROLE_TARGET);
     const size_t found = count_role(schema, MINIML_ROLE_TARGET);
     if (found && found < targets && !reading->options.keep_unlabelled)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,

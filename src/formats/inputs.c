@@ -383,6 +383,8 @@ miniml_status miniml_inputs_finish(miniml_reading *reading) {
         miniml_release(gaps);
         MINIML_TRY(status);
     }
+    for (size_t slot = 0; reading->by_place && slot < schema->slot_count; slot++)
+        MINIML_TRY(check_numbers(reading, slot));
     MINIML_TRY(miniml_schema_index(schema, allocator, reading->error));
 
     miniml_contents *contents = &reading->dataset->contents;

@@ -15,7 +15,15 @@
 #define MINIML_NO_LABEL INT_MIN
 #define MINIML_MAX_CATEGORIES ((size_t)1 << 16) /* also of labels */
 
+/* The numbers that a first file's labels allow in a later file's target. */
+typedef enum miniml_allowed {
+    MINIML_ANY_NUMBER,
+    MINIML_WHOLE_NUMBERS,
+    MINIML_NO_NUMBERS
+} miniml_allowed;
+
 typedef struct miniml_targets {
+    miniml_allowed allowed; /* in a column that is the target only by its place */
     size_t width;           /* targets in a row; 0 if none are kept */
     miniml_names names;     /* one for each target, or none */
     float *values;          /* a regressor's, rows x width; NaN where missing */
@@ -38,6 +46,8 @@ typedef struct miniml_reading {
     size_t first_targets;       /* how many targets a row may have */
     const miniml_schema *first; /* NULL if that data came from no file */
     bool new_target;            /* only the inputs are the first file's */
+    bool by_place;              /* one of the two has no header to match the columns by */
+    bool target_by_place;       /* nor does an option say where the target is */
 
     size_t rows_wanted; /* if not 0, this file holds only the targets of so many rows */
 

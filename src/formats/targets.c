@@ -38,8 +38,44 @@ static miniml_status take_classes(miniml_reading *reading) {
     return MINIML_OK;
 }
 
+static miniml_allowed find_allowed(const miniml_reading *reading) {
+    const miniml_schema *first = reading->first;
+    if (!reading->target_by_place || reading->new_target)
+        return MINIML_ANY_NUMBER;
+    if (!first || !first->labels.count)
+        return reading->kind == MINIML_KIND_CLASSIFIER || (first && first->number_labels)
+                   ? MINIML_WHOLE_NUMBERS
+                   : MINIML_ANY_NUMBER;
+    miniml_allowed allowed = MINIML_NO_NUMBERS;
+    for (size_t i = 0; i < first->labels.count; i++) {
+        float value;
+        if (!miniml_spells_number(miniml_names_get(&first->labels, i), reading->point, &value))
+            continue;
+        if (value != floorf(value))
+            return MINIML_ANY_NUMBER;
+        allowed = MINIML_WHOLE_NUMBERS;
+    }
+    return allowed;
+}
+
+/* A file with an extra column and no target is as wide as the first, but its inputs are shifted. */
+static miniml_status check_place(const miniml_reading *reading, miniml_text text, size_t line,
+                                 size_t column) {
+    const miniml_allowed allowed = reading->targets.allowed;
+    float value;
+    if (allowed == MINIML_ANY_NUMBER || !miniml_spells_number(text, reading->point, &value) ||
+        !isfinite(value) || (allowed == MINIML_WHOLE_NUMBERS && value == floorf(value)))
+        return MINIML_OK;
+    return MINIML_REFUSE_CELL(reading, line, column,
+                              "%s is in the target's place, but the training labels were %s; name "
+                              "any extra column in the option \"id\" or \"ignore\"",
+                              MINIML_SHOWN(text),
+                              allowed == MINIML_NO_NUMBERS ? "words" : "whole numbers");
+}
+
 miniml_status miniml_targets_start(miniml_reading *reading, size_t rows, size_t width) {
     miniml_targets *targets = &reading->targets;
+    targets->allowed = find_allowed(reading);
     if (!width || (reading->options.keep_unlabelled && miniml_is_supervised(reading->kind)))
         return MINIML_OK;
     targets->width = width;
@@ -122,6 +158,7 @@ static miniml_status put_label(miniml_reading *reading, int *label, miniml_text 
 miniml_status miniml_targets_put(miniml_reading *reading, size_t row, size_t slot, miniml_text text,
                                  size_t line, size_t column) {
     miniml_targets *targets = &reading->targets;
+    MINIML_TRY(check_place(reading, text, line, column));
     if (!targets->width)
         return MINIML_OK;
     if (reading->kind == MINIML_KIND_REGRESSOR)

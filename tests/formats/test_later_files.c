@@ -5,6 +5,7 @@
 
 #define NAMED "n,a,c,y\np,1,red,cat\nq,3,blue,dog\nr,8,red,cat\n"
 #define BARE "cat,1.5,2\ndog,3,4\ncat,5,6\n"
+#define WORDS "1.5,2,cat\n3,4,dog\n"
 
 static const read_case cases[] = {
     {NAMED, "id=n", "s:2,1,0>dog#1", "y,c,extra,a,n\ndog,blue,x,2,s\n"},
@@ -36,6 +37,16 @@ static const read_case cases[] = {
     {BARE, "target=1", "0:7,8>dog#1", ",y,p,q\n0,dog,7,8\n"},
     {BARE, "target=1", "!there are 4 columns to use, but the training data had 2", "dog,7,8,9,1\n"},
     {"1,2,0\n3,4,1\n", "", "0,5>1", "1 2:5\n"},
+
+    /* An extra column and no target. */
+    {WORDS, "", "!column 3 (\"q\"): 8 is in the target's place", "id,p,q\n1,7,8\n"},
+    {WORDS, "keep_unlabelled=1", "!the training labels were words", "1,7,8\n"},
+    {"1,2,0\n3,4,1\n", "keep_unlabelled=1", "!labels were whole numbers", "1,7,8.5\n"},
+    {"1,2,0.5\n3,4,1\n", "regressor", "!look like ids",
+     "id,p,q\n1,0,0\n2,0,0\n3,0,0\n4,0,0\n5,0,0\n6,0,0\n7,0,0\n8,0,0\n"},
+    {"cat,p,1\ndog,q,2\n", "target=1&id=2", "s:7", "s,7\n"},
+
+    /* Empty rows. */
 
     {"0 1:1 3:1\n1 2:1\n", "", "0,5,0>1", "1 2:5\n"},
     {"0 1:1 3:1\n1 2:1\n", "", "0,0,1>1 dropped=2", "1 3:1 4:5 99999999999999999999:1\n"},
@@ -104,6 +115,27 @@ START_TEST(reads_for_a_model) {
 }
 END_TEST
 
+START_TEST(takes_named_columns_out_before_matching_by_place) {
+    miniml_model *model = fitted_on(WORDS, "epochs=1");
+    check_for(model, "id,p,q\n1,7,8\n", "id=id", "1:7,8");
+    check_for(model, "id,p,q\n1,7,8\n", "ignore=id", "7,8");
+    check_for(model, "7,1,8,dog\n", "id=2", "1:7,8>dog#1");
+    check_for(model, "dog,7,8\n", "target=1", "7,8>dog#1");
+    miniml_model_free(model);
+
+    model = fitted_on("p,1,2,cat\nq,3,4,dog\n", "id=1&epochs=1");
+    check_for(model, "n,a,b,y\ns,7,8,dog\n", "id=n", "s:7,8>dog#1");
+    check_for(model, "n,a,b,y,z\ns,7,8,dog,0\n", "ignore=n,z", "7,8>dog#1");
+    check_for(model, "s,7,8,dog,0\n", "ignore=5", "s:7,8>dog#1");
+    const miniml_options options = options_from("ignore=4");
+    miniml_dataset *data;
+    ASSERT_FAILS(
+        miniml_dataset_read_for(&data, scratch_text("t", "6,7,8,9\n"), model, &options, &error),
+        MINIML_ERROR_SHAPE, "only 2 can be inputs");
+    miniml_model_free(model);
+}
+END_TEST
+
 START_TEST(chooses_a_new_target_over_an_encoder) {
     miniml_model *encoder = fitted_on("a,b\n1,2\n3,5\n5,5\n", "autoencoder&layers=1&epochs=1");
     check_for(encoder, "b,a,y\n1,2,cat\n", NULL, "2,1");
@@ -149,7 +181,7 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE("later files", reads_for_a_model, chooses_a_new_target_over_an_encoder,
-                         reads_like_a_view, checks_its_arguments);
+                         takes_named_columns_out_before_matching_by_place, reads_like_a_view, checks_its_arguments);
     suite_add_loop(suite, reads_as_the_first_was, MINIML_COUNT(cases));
     suite_add_loop(suite, takes_labels_from_a_second_file, MINIML_COUNT(label_cases));
     return suite;
