@@ -333,6 +333,7 @@ typedef struct miniml_contents {
     size_t unseen_categories; /* cells of a text column that training never saw */
     size_t unlabelled_rows;   /* left out because they have no target */
     size_t dropped_cells;     /* libsvm entries past the training file's width */
+    size_t empty_rows;        /* skipped in spite of `keep_unlabelled`; see docs/data-files.md */
 } miniml_contents;
 
 /* Reads a table, libsvm, .npy or FANN file; see docs/data-files.md. The preset of `options` says

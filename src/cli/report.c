@@ -22,6 +22,9 @@ void report_repairs(const miniml_contents *contents) {
         say(stderr, "Filled %zu missing cell%s.", PLURAL(contents->missing_cells));
     if (contents->unlabelled_rows)
         say(stderr, "Left out %zu row%s with no target.", PLURAL(contents->unlabelled_rows));
+    if (contents->empty_rows)
+        say(stderr, "Skipped %zu empty row%s; to get an answer for one, write NA in a cell.",
+            PLURAL(contents->empty_rows));
     if (contents->unseen_categories)
         say(stderr, "Found %zu cell%s with a category unseen in training.",
             PLURAL(contents->unseen_categories));

@@ -137,7 +137,8 @@ bool miniml_lines_next(miniml_lines *lines, miniml_line *line) {
         *line = (miniml_line){lines->at, end, before.number + 1};
         lines->at = after_line_end(end, lines->end);
         lines->number++;
-        if (!miniml_is_blank(line->at, end, lines->separator))
+        if (lines->keeps_empty ? skip_padding(line->at, end, lines->separator) < end
+                               : !miniml_is_blank(line->at, end, lines->separator))
             return true;
     }
     return false;

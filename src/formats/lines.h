@@ -18,6 +18,7 @@ typedef struct miniml_lines {
     const char *at, *end;
     bool finished;                       /* `end` is the end of the file */
     char separator;                      /* of a table; otherwise 0, and quotes mean nothing */
+    bool keeps_empty;                    /* a row of bare separators or quotes is not blank */
     size_t number;                       /* of the lines before `at` */
     const char *feed, *carriage, *quote; /* the next of each that was found, or `end` */
 } miniml_lines;

@@ -27,7 +27,10 @@ typedef struct table_reader {
     miniml_reading *reading;
     miniml_lines lines;
     char separator;
-    size_t line_count, byte_count; /* of the lines that are not blank */
+    size_t line_count, byte_count; /* of the lines that may be rows */
+    size_t empty_count;            /* of those, the ones whose cells are all empty */
+    size_t first_filled, last_filled; /* the numbers of the first and last of the others */
+    size_t passed;                 /* the number of the line on which the last row ended */
     size_t width, capacity;
     miniml_team *team;
     table_row *batch;
@@ -39,6 +42,12 @@ typedef struct table_reader {
 static miniml_status count_line(void *context, const miniml_line *line) {
     table_reader *table = context;
     table->byte_count = miniml_plus(table->byte_count, (size_t)(line->end - line->at) + 1);
+    if (miniml_is_blank(line->at, line->end, table->separator)) {
+        table->empty_count++;
+    } else {
+        table->first_filled = table->first_filled ? table->first_filled : line->number;
+        table->last_filled = line->number;
+    }
     if (++table->line_count > MINIML_MAX_SIDE)
         return MINIML_REFUSE(table->reading, MINIML_ERROR_LIMIT, line->number,
                              "the limit is %zu rows", MINIML_MAX_SIDE);
@@ -158,13 +167,31 @@ static miniml_status finish_row(table_reader *table, const table_row *row) {
     return MINIML_OK;
 }
 
+/* Spreadsheets leave empty rows at the end, and in one column a blank line may be an empty cell.
+ * Neither gets an answer, so both are counted. */
+static bool is_row(table_reader *table, const miniml_line *line, size_t first_line) {
+    size_t *skipped = &table->reading->dataset->contents.empty_rows;
+    const size_t blank_lines = line->number - table->passed - 1;
+    table->passed = table->lines.number;
+    if (line->number < first_line)
+        return false;
+    if (line->number > table->last_filled &&
+        miniml_is_blank(line->at, line->end, table->separator)) {
+        ++*skipped;
+        return false;
+    }
+    if (table->lines.keeps_empty && table->width == 1)
+        *skipped += blank_lines;
+    return true;
+}
+
 /* Takes as many of the rows at hand as the batch and the matrix have room for. */
 static miniml_status read_batch(table_reader *table, size_t first_line, bool *more) {
     const size_t room = miniml_min(BATCH_ROWS, table->capacity - table->reading->cells.rows);
     size_t count = 0;
     miniml_line line;
     while (count < miniml_max(room, 1) && (*more = miniml_lines_next(&table->lines, &line))) {
-        if (line.number < first_line)
+        if (!is_row(table, &line, first_line))
             continue;
         if (!room)
             return MINIML_REFUSE(table->reading, MINIML_ERROR_FILE, line.number,
@@ -236,17 +263,20 @@ static miniml_status read_table(table_reader *table) {
     MINIML_TRY(look_ahead(table));
     MINIML_TRY(miniml_find_separator(&table->separator, table->lines, reading));
     table->lines.separator = table->separator;
+    table->lines.keeps_empty = reading->options.keep_unlabelled != 0;
     MINIML_TRY(miniml_lines_visit(&table->lines, reading, count_line, table));
 
     miniml_layout layout;
     MINIML_TRY(look_ahead(table));
-    MINIML_TRY(miniml_find_layout(&layout, table->lines, table->line_count, reading));
+    MINIML_TRY(miniml_find_layout(&layout, table->lines, table->line_count - table->empty_count, reading));
+    table->lines.keeps_empty = reading->options.keep_unlabelled != 0;
     table->width = layout.width;
     MINIML_TRY(miniml_columns_start(reading, layout.width));
     if (layout.header.at)
         MINIML_TRY(name_columns(table, &layout));
     MINIML_TRY(miniml_columns_assign(reading, miniml_is_supervised(reading->kind)));
-    return read_rows(table, layout.first_line);
+    /* With no title or header, the data starts at the top, even if its first rows are empty. */
+    return read_rows(table, layout.first_line == table->first_filled ? 1 : layout.first_line);
 }
 
 miniml_status miniml_table_read(miniml_reading *reading) {

@@ -30,6 +30,10 @@ printf 'town,area,house\nwest,50,new\n' >new.csv
 works predict model new.csv
 has out '^new,'
 has err '1 cell with a category unseen'
+printf 'town,area\n,\nnorth,50\n,\nsouth,60\n,\n,\n' >gaps.csv
+works predict model gaps.csv
+has_lines out 5
+has err '^Skipped 2 empty rows'
 refuses 1 'no probabilities' predict model houses.csv --probabilities
 
 # The state of nn.Sequential(nn.Linear(2, 1)) with weights 2 and -1 and bias 0.5.

@@ -47,6 +47,10 @@ static const read_case cases[] = {
     {"cat,p,1\ndog,q,2\n", "target=1&id=2", "s:7", "s,7\n"},
 
     /* Empty rows. */
+    {WORDS, "keep_unlabelled=1", "2.25,3|7,8|2.25,3|9,9 missing=4", "p,q\n,\n7,8\n\n,\n9,9\n,\n"},
+    {WORDS, "keep_unlabelled=1", "2.25,3|7,8 missing=2", "\t\n7\t8\n"},
+    {WORDS, "", "7,8|9,9", "7,8\n,\n9,9\n"},
+    {"x,y\n1,0\n3,1\n", "keep_unlabelled=1", "7|2|8|9 missing=1", "x\n7\n\"\"\n8\n\n9\n"},
 
     {"0 1:1 3:1\n1 2:1\n", "", "0,5,0>1", "1 2:5\n"},
     {"0 1:1 3:1\n1 2:1\n", "", "0,0,1>1 dropped=2", "1 3:1 4:5 99999999999999999999:1\n"},
