@@ -334,6 +334,7 @@ typedef struct miniml_contents {
     size_t unlabelled_rows;   /* left out because they have no target */
     size_t dropped_cells;     /* libsvm entries past the training file's width */
     size_t empty_rows;        /* skipped in spite of `keep_unlabelled`; see docs/data-files.md */
+    int found_no_header;      /* 1 if a table's first row was judged to be data */
 } miniml_contents;
 
 /* Reads a table, libsvm, .npy or FANN file; see docs/data-files.md. The preset of `options` says
@@ -362,6 +363,11 @@ MINIML_API miniml_status miniml_dataset_view(miniml_dataset **dataset, const min
 MINIML_API void miniml_dataset_free(miniml_dataset *dataset);
 
 MINIML_API const miniml_contents *miniml_dataset_contents(const miniml_dataset *dataset);
+
+/* Where target 0, 1, ... came from: its name, or NULL if there was no header, and its column from
+ * 1, or 0 if it is in a libsvm file or a second file. */
+MINIML_API const char *miniml_dataset_target_name(const miniml_dataset *dataset, size_t target);
+MINIML_API size_t miniml_dataset_target_column(const miniml_dataset *dataset, size_t target);
 
 /* The text that a label stands for; NULL if the labels were numbers. */
 MINIML_API const char *miniml_dataset_label_name(const miniml_dataset *dataset, int label);

@@ -52,17 +52,35 @@ static int plan(training *job) {
     return check_outputs(given, inputs, COUNT(inputs));
 }
 
-/* A table with no header has no name for its target, so say where it came from. */
+/* Each target by its name or else its column, as far as a line has room. */
+static void list_targets(char *text, size_t size, const miniml_dataset *data, size_t count) {
+    enum { ITEM_ROOM = 256 };
+    size_t length = 0, listed = 0;
+    for (; listed < count && length + ITEM_ROOM < size; listed++) {
+        const char *name = miniml_dataset_target_name(data, listed), *comma = listed ? ", " : "";
+        if (name && *name)
+            snprintf(text + length, size - length, "%s%.200s", comma, name);
+        else
+            snprintf(text + length, size - length, "%scolumn %zu", comma,
+                     miniml_dataset_target_column(data, listed));
+        length += strlen(text + length);
+    }
+    if (listed < count)
+        snprintf(text + length, size - length, " and %zu more", count - listed);
+}
+
 static void describe_data(const training *job) {
     const miniml_contents *contents = miniml_dataset_contents(job->data);
-    const char *target = contents->target_name;
-    char place[128];
-    if (!target && (job->options.target || job->options.labels)) {
-        snprintf(place, sizeof place, job->options.labels ? "in %s" : "column %s",
-                 job->options.labels ? job->options.labels : job->options.target);
-        target = place;
-    }
-    report_contents(job->given->operands[1], contents, target);
+    size_t count = contents->targets ? miniml_matrix_columns(contents->targets) : 1;
+    char targets[1536] = "";
+    if (miniml_dataset_target_column(job->data, 0) ||
+        (contents->target_name && *contents->target_name))
+        list_targets(targets, sizeof targets, job->data, count);
+    else if (job->options.labels)
+        snprintf(targets, sizeof targets, "in %s", job->options.labels);
+    else if (contents->labels || contents->targets)
+        snprintf(targets, sizeof targets, "at the start of each line");
+    report_contents(job->given->operands[1], contents, targets, *targets ? count : 0);
 }
 
 static int read_data(training *job) {

@@ -91,7 +91,7 @@ static miniml_status apply_option(miniml_reading *reading, const char *option, c
                                  "the option \"%s\" names \"%s\", which is not one of the %zu "
                                  "columns%s",
                                  option, MINIML_SHOWN(item), schema->column_count,
-                                 schema->names.count ? "" : "; with no header, give its number");
+                                 schema->names.count ? "" : "; with no header, give its number or, if the first row holds names, set the option \"header\" to yes");
         if (schema->names.count && schema->names.entries[index].note && !miniml_is_digit(*item.at))
             return MINIML_REFUSE(
                 reading, MINIML_ERROR_ARGUMENT, 0,

@@ -271,6 +271,8 @@ static miniml_status read_table(table_reader *table) {
     MINIML_TRY(miniml_find_layout(&layout, table->lines, table->line_count - table->empty_count, reading));
     table->lines.keeps_empty = reading->options.keep_unlabelled != 0;
     table->width = layout.width;
+    reading->dataset->contents.found_no_header =
+        !layout.header.at && reading->options.header == MINIML_AUTO;
     MINIML_TRY(miniml_columns_start(reading, layout.width));
     if (layout.header.at)
         MINIML_TRY(name_columns(table, &layout));

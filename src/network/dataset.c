@@ -46,6 +46,18 @@ const char *miniml_dataset_label_name(const miniml_dataset *dataset, int label) 
     return dataset ? miniml_schema_label_name(dataset->schema, label) : NULL;
 }
 
+const char *miniml_dataset_target_name(const miniml_dataset *dataset, size_t target) {
+    return dataset ? miniml_schema_target_name(dataset->schema, target) : NULL;
+}
+
+size_t miniml_dataset_target_column(const miniml_dataset *dataset, size_t target) {
+    const miniml_schema *schema = dataset ? dataset->schema : NULL;
+    for (size_t i = 0; schema && i < schema->column_count; i++)
+        if (schema->columns[i].role == MINIML_ROLE_TARGET && schema->columns[i].slot == target)
+            return i + 1;
+    return 0;
+}
+
 const char *miniml_dataset_id_name(const miniml_dataset *dataset) {
     return dataset->id_name;
 }

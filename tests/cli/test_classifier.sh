@@ -7,6 +7,7 @@ check test ! -s out
 has err '455 rows, 30 number columns; the target is diagnosis'
 has err '^Accuracy [0-9.]+% on the 455 training rows'
 has err '--folds'
+lacks err 'no header'
 has loss.svg '</svg>'
 
 works eval model "$cancer/test.csv" --json
@@ -72,8 +73,9 @@ has err '^  accuracy +0\.9'
 check cmp first folded
 
 tail -n +2 "$cancer/train.csv" >headless.csv
-works train classifier headless.csv -o headless --target 31 --epochs 1
+works train classifier headless.csv -o headless --epochs 1
 has err '455 rows, 30 number columns; the target is column 31'
+has err '^Found no header'
 
 # A libsvm file that stops short of the training file's width.
 head -n 1000 "$wordnet/train.svm" >words.svm
