@@ -1,6 +1,8 @@
 /* The verbs that run a model on a file: predict, encode, reconstruct and eval. */
 #include "cli/cli.h"
 
+#include <stdlib.h>
+
 /* A larger confusion matrix would not fit a screen. */
 #define MOST_CLASSES_SHOWN 12
 
@@ -108,6 +110,29 @@ int run_reconstruct(const request *given) {
     return end(&job, write_results(&job, output, given->flags[FLAG_OUTPUT]));
 }
 
+static int compare_labels(const void *first, const void *second) {
+    int a = *(const int *)first, b = *(const int *)second;
+    return (a > b) - (a < b);
+}
+
+static void report_unseen_labels(const application *job, bool json) {
+    const miniml_summary *summary = miniml_model_summary(job->model);
+    const miniml_contents *contents = miniml_dataset_contents(job->data);
+    size_t count = 0;
+    int example = 0;
+    for (size_t row = 0; summary->class_count && row < contents->rows; row++)
+        if (!bsearch(&contents->labels[row], summary->classes, summary->class_count,
+                     sizeof *summary->classes, compare_labels) && !count++)
+            example = contents->labels[row];
+    if (!count)
+        return;
+    char number[16];
+    snprintf(number, sizeof number, "%d", example);
+    const char *name = miniml_dataset_label_name(job->data, example);
+    say(stderr, "Found %zu row%s with a label unseen in training, such as \"%s\". Those count as wrong%s.",
+        PLURAL(count), name ? name : number, json ? "" : ", and there is no confusion matrix");
+}
+
 /* Prints nothing for a model that is no classifier, has too many classes, or meets a new label. */
 static void print_confusion(const application *job) {
     const miniml_summary *summary = miniml_model_summary(job->model);
@@ -142,6 +167,7 @@ int run_eval(const request *given) {
     if (miniml_model_score(job.model, job.data, &scores, &error))
         return end(&job, fail_with(&error));
 
+    report_unseen_labels(&job, given->flags[FLAG_JSON] != NULL);
     size_t rows = miniml_dataset_contents(job.data)->rows;
     if (given->flags[FLAG_JSON]) {
         report_scores_json(stdout, &scores, rows);

@@ -16,6 +16,11 @@ holds "$accuracy > 0.94 && $(figure rows) == 114"
 works eval model "$cancer/test.csv"
 has out '^ +[0-9]+ +[0-9]+  malignant$'
 
+lacks err unseen
+sed '2,4s/[a-z]*$/other/' "$cancer/test.csv" >other.csv
+works eval model other.csv
+has err '3 rows with a label unseen in training, such as "other".*no confusion matrix'
+
 # Predictions are the file's own labels, and agree with the score.
 works predict model "$cancer/test.csv"
 mv out labels.csv
