@@ -179,6 +179,36 @@ miniml_status miniml_targets_put(miniml_reading *reading, size_t row, size_t slo
 /* ---- From spellings to labels ------------------------------------------------------------------
  */
 
+/* Codes such as 007 must keep their zeros, unless a 7 beside them shows that they are numbers. */
+static bool are_padded_codes(const miniml_names *spellings) {
+    bool padded = false;
+    for (size_t i = 0; i < spellings->count; i++) {
+        const miniml_text text = miniml_names_get(spellings, i);
+        miniml_text bare = text;
+        while (bare.length > 1 && bare.at[0] == '0' && miniml_is_digit(bare.at[1]))
+            bare = (miniml_text){bare.at + 1, bare.length - 1};
+        if (miniml_spells_gap(text) ||
+            (bare.length < text.length && miniml_names_find(spellings, bare) != MINIML_NOWHERE))
+            return false;
+        padded |= bare.length < text.length;
+    }
+    return padded;
+}
+
+/* The class 007, for the 7 that a spreadsheet has made of it. */
+static size_t find_padded(const miniml_names *classes, miniml_text text) {
+    char padded[16];
+    uint64_t whole;
+    size_t index = MINIML_NOWHERE;
+    if (text.length >= sizeof padded || !miniml_spells_count(text, &whole))
+        return index;
+    memset(padded, '0', sizeof padded);
+    memcpy(padded + sizeof padded - text.length, text.at, text.length);
+    for (size_t length = text.length + 1; index == MINIML_NOWHERE && length <= sizeof padded; length++)
+        index = miniml_names_find(classes, (miniml_text){padded + sizeof padded - length, length});
+    return index;
+}
+
 /* Finds whether the labels are text. They may be numbers only if none is a word. */
 static miniml_status choose_text(miniml_reading *reading) {
     miniml_targets *targets = &reading->targets;
@@ -202,7 +232,7 @@ static miniml_status choose_text(miniml_reading *reading) {
                                   MINIML_SHOWN(miniml_names_get(&targets->spellings, word)),
                                   must_be_numbers ? "the training labels were" : "others are",
                                   must_be_numbers ? "" : " or, " AS_TEXT);
-    targets->as_text = !numbers && !must_be_numbers;
+    targets->as_text = !must_be_numbers && (!numbers || are_padded_codes(&targets->spellings));
     return MINIML_OK;
 }
 
@@ -239,6 +269,8 @@ static miniml_status number_spelling(miniml_reading *reading, size_t spelling, i
         return MINIML_OK;
     }
     size_t index = miniml_find_word(&targets->classes, text);
+    if (index == MINIML_NOWHERE)
+        index = find_padded(&targets->classes, text);
     if (index == MINIML_NOWHERE && (!reading->first_inputs || reading->new_target))
         return MINIML_REFUSE_CELL(
             reading, targets->spellings.entries[spelling].note, targets->column,

@@ -119,6 +119,9 @@ static const read_case cases[] = {
     {"a,c\n1,cat\n2,dog\n", "autoencoder", "!\"cat\" is text, which may be a label", NULL},
 
     /* Targets. */
+    {"a,y\n1,010\n2,007\n3,120\n", "", "1>010#1|2>007#0|3>120#2", NULL},
+    {"a,y\n1,07\n2,7\n3,8\n", "", "1>7|2>7|3>8", NULL},
+    {"a,y\n1,010\n2,007\n", "", "1>007#0|2>010#1", "a,y\n1,7\n2,010\n"},
     {"a,y\n1,16777217\n2,-1\n3,+2.0\n", "", "1>16777217|2>-1|3>2", NULL},
     {"a,y\n1,3000000000\n2,1\n", "", "!too large for an int", NULL},
     {"a,y\n1,3000000000\n2,1\n", "categorical=y", "1>3000000000#1|2>1#0", NULL},
