@@ -91,7 +91,10 @@ static miniml_status apply_option(miniml_reading *reading, const char *option, c
                                  "the option \"%s\" names \"%s\", which is not one of the %zu "
                                  "columns%s",
                                  option, MINIML_SHOWN(item), schema->column_count,
-                                 schema->names.count ? "" : "; with no header, give its number or, if the first row holds names, set the option \"header\" to yes");
+                                 schema->names.count
+                                     ? ""
+                                     : "; with no header, give its number or, if the first row "
+                                       "holds names, set the option \"header\" to yes");
         if (schema->names.count && schema->names.entries[index].note && !miniml_is_digit(*item.at))
             return MINIML_REFUSE(
                 reading, MINIML_ERROR_ARGUMENT, 0,
@@ -224,16 +227,13 @@ static miniml_status match_names(miniml_reading *reading) {
     return MINIML_OK;
 }
 
-/* Applies an option, unless it only repeats what the first file was read with. */
-static miniml_status apply_if_new(miniml_reading *reading, const char *option, const char *list,
-                                  miniml_role role) {
-    const miniml_schema *first = reading->first;
-    const char *rest = list;
+/* Whether an option may be left over from the first file, whose columns it describes. */
+static bool repeats_first(const miniml_schema *first, const char *list, miniml_role role) {
     miniml_text item;
-    for (size_t index; next_column(first, &rest, &item, &index);)
+    for (size_t index; next_column(first, &list, &item, &index);)
         if (index == MINIML_NOWHERE || first->columns[index].role != role)
-            return apply_option(reading, option, list, role);
-    return MINIML_OK;
+            return false;
+    return true;
 }
 
 /* Whether an option has set aside the counterpart of a first file's id or ignored column. */
@@ -250,9 +250,10 @@ static bool is_set_aside(const miniml_reading *reading, size_t index, size_t sta
  * with or without the targets. If they are not, no column is given a use. */
 static miniml_status match_places(miniml_reading *reading, bool *matched) {
     const miniml_schema *first = reading->first, *schema = reading->schema;
-    MINIML_TRY(apply_if_new(reading, "target", own_target(reading), MINIML_ROLE_TARGET));
-    MINIML_TRY(apply_if_new(reading, "id", reading->options.id, MINIML_ROLE_ID));
-    MINIML_TRY(apply_if_new(reading, "ignore", reading->options.ignore, MINIML_ROLE_IGNORED));
+    if (!repeats_first(first, own_target(reading), MINIML_ROLE_TARGET) ||
+        !repeats_first(first, reading->options.id, MINIML_ROLE_ID) ||
+        !repeats_first(first, reading->options.ignore, MINIML_ROLE_IGNORED))
+        MINIML_TRY(apply_options(reading));
     const bool has_id = count_role(schema, MINIML_ROLE_ID) > 0;
     const bool has_target = count_role(schema, MINIML_ROLE_TARGET) > 0;
     reading->target_by_place = !has_target;

@@ -40,7 +40,6 @@ static const read_case cases[] = {
 
     /* An extra column and no target. */
     {WORDS, "", "!column 3 (\"q\"): 8 is in the target's place", "id,p,q\n1,7,8\n"},
-    {WORDS, "keep_unlabelled=1", "!the training labels were words", "1,7,8\n"},
     {"1,2,0\n3,4,1\n", "keep_unlabelled=1", "!labels were whole numbers", "1,7,8.5\n"},
     {"1,2,0.5\n3,4,1\n", "regressor", "!look like ids",
      "id,p,q\n1,0,0\n2,0,0\n3,0,0\n4,0,0\n5,0,0\n6,0,0\n7,0,0\n8,0,0\n"},
@@ -125,14 +124,19 @@ START_TEST(takes_named_columns_out_before_matching_by_place) {
     check_for(model, "id,p,q\n1,7,8\n", "ignore=id", "7,8");
     check_for(model, "7,1,8,dog\n", "id=2", "1:7,8>dog#1");
     check_for(model, "dog,7,8\n", "target=1", "7,8>dog#1");
+    miniml_options options = options_from("keep_unlabelled=1");
+    miniml_dataset *data;
+    ASSERT_FAILS(
+        miniml_dataset_read_for(&data, scratch_text("t", "1,7,8\n"), model, &options, &error),
+        MINIML_ERROR_DATA, "the training labels were words");
     miniml_model_free(model);
 
     model = fitted_on("p,1,2,cat\nq,3,4,dog\n", "id=1&epochs=1");
     check_for(model, "n,a,b,y\ns,7,8,dog\n", "id=n", "s:7,8>dog#1");
     check_for(model, "n,a,b,y,z\ns,7,8,dog,0\n", "ignore=n,z", "7,8>dog#1");
     check_for(model, "s,7,8,dog,0\n", "ignore=5", "s:7,8>dog#1");
-    const miniml_options options = options_from("ignore=4");
-    miniml_dataset *data;
+    check_for(model, "6,7,8,9\n", "id=1&ignore=4", "6:7,8");
+    options = options_from("ignore=4");
     ASSERT_FAILS(
         miniml_dataset_read_for(&data, scratch_text("t", "6,7,8,9\n"), model, &options, &error),
         MINIML_ERROR_SHAPE, "only 2 can be inputs");
@@ -185,7 +189,8 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE("later files", reads_for_a_model, chooses_a_new_target_over_an_encoder,
-                         takes_named_columns_out_before_matching_by_place, reads_like_a_view, checks_its_arguments);
+                         takes_named_columns_out_before_matching_by_place, reads_like_a_view,
+                         checks_its_arguments);
     suite_add_loop(suite, reads_as_the_first_was, MINIML_COUNT(cases));
     suite_add_loop(suite, takes_labels_from_a_second_file, MINIML_COUNT(label_cases));
     return suite;
