@@ -122,14 +122,16 @@ static void report_unseen_labels(const application *job, bool json) {
     int example = 0;
     for (size_t row = 0; summary->class_count && row < contents->rows; row++)
         if (!bsearch(&contents->labels[row], summary->classes, summary->class_count,
-                     sizeof *summary->classes, compare_labels) && !count++)
+                     sizeof *summary->classes, compare_labels) &&
+            !count++)
             example = contents->labels[row];
     if (!count)
         return;
     char number[16];
     snprintf(number, sizeof number, "%d", example);
     const char *name = miniml_dataset_label_name(job->data, example);
-    say(stderr, "Found %zu row%s with a label unseen in training, such as \"%s\". Those count as wrong%s.",
+    say(stderr,
+        "Found %zu row%s with a label unseen in training, such as \"%s\". Those count as wrong%s.",
         PLURAL(count), name ? name : number, json ? "" : ", and there is no confusion matrix");
 }
 

@@ -91,7 +91,8 @@ int run_info(const request *given);
 const char *kind_name(int kind);
 
 /* What was read, and what the reader had to fill in or leave out. `targets` lists `count`. */
-void report_contents(const char *path, const miniml_contents *contents, const char *targets, size_t count);
+void report_contents(const char *path, const miniml_contents *contents, const char *targets,
+                     size_t count);
 void report_repairs(const miniml_contents *contents);
 
 /* A model's shape; how it was trained; how good it is, and on which rows. A model file does not

@@ -5,7 +5,8 @@ const char *kind_name(int kind) {
     return miniml_options_word("preset", kind); /* each kind's own preset has its number */
 }
 
-void report_contents(const char *path, const miniml_contents *contents, const char *targets, size_t count) {
+void report_contents(const char *path, const miniml_contents *contents, const char *targets,
+                     size_t count) {
     size_t inputs = miniml_matrix_columns(contents->inputs);
     const char *lead = count > 1 ? "; the targets are " : "; the target is ";
     char text[96] = "";
@@ -15,7 +16,8 @@ void report_contents(const char *path, const miniml_contents *contents, const ch
     say(stderr, "Read %s: %zu row%s, %zu number column%s%s%s%s.", path, PLURAL(contents->rows),
         PLURAL(contents->number_columns), text, count ? lead : "", targets);
     if (contents->found_no_header)
-        say(stderr, "Found no header, so the first row is data; if it holds names, give --header yes.");
+        say(stderr,
+            "Found no header, so the first row is data; if it holds names, give --header yes.");
     report_repairs(contents);
 }
 

@@ -81,6 +81,8 @@ static void describe_data(const training *job) {
     else if (contents->labels || contents->targets)
         snprintf(targets, sizeof targets, "at the start of each line");
     report_contents(job->given->operands[1], contents, targets, *targets ? count : 0);
+    if (contents->unlabelled_rows && miniml_dataset_label_name(job->data, 0))
+        say(stderr, "If a label such as NA is a class, list all the classes in --classes.");
 }
 
 static int read_data(training *job) {
@@ -148,6 +150,10 @@ static void report(const training *job, bool stopped) {
     report_network(stderr, summary);
     report_training(stderr, summary, !stopped);
     report_quality(stderr, summary);
+    if (summary->class_count > 10 &&
+        2 * summary->class_count > miniml_dataset_contents(job->data)->rows)
+        say(stderr, "There are nearly as many classes as rows: if the target is an amount, train a "
+                    "regressor.");
     if (stopped)
         return;
     if (summary->kind == MINIML_KIND_AUTOENCODER && !applies(summary->pca_error))

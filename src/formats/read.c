@@ -145,9 +145,11 @@ static miniml_status drop_unlabelled(miniml_reading *reading) {
         kept += has_target(&reading->targets, row);
     if (kept == rows)
         return MINIML_OK;
+    const bool one_column = reading->targets.width == 1 && !reading->options.labels;
     if (!kept && (!reading->first_inputs || reading->new_target))
-        return MINIML_REFUSE(reading, MINIML_ERROR_DATA, 0,
-                             "no row has a target; choose its column with the option \"target\"");
+        return MINIML_REFUSE_CELL(
+            reading, 0, one_column ? reading->targets.column : MINIML_NOWHERE,
+            "no row has a target; choose its column with the option \"target\"");
     if (!kept) { /* a column left empty, to be predicted */
         miniml_targets_release(&reading->targets);
         return MINIML_OK;

@@ -52,8 +52,9 @@ typedef struct miniml_reading {
     size_t rows_wanted; /* if not 0, this file holds only the targets of so many rows */
 
     miniml_input input;
-    const char *unit; /* what messages count: "line" or "row" */
-    char point;       /* the decimal mark */
+    const char *unit;    /* what messages count: "line" or "row" */
+    size_t under_header; /* the line that follows a table's header, or 0 */
+    char point;          /* the decimal mark */
 
     miniml_dataset *dataset;
     miniml_schema *schema;

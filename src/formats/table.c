@@ -27,10 +27,10 @@ typedef struct table_reader {
     miniml_reading *reading;
     miniml_lines lines;
     char separator;
-    size_t line_count, byte_count; /* of the lines that may be rows */
-    size_t empty_count;            /* of those, the ones whose cells are all empty */
+    size_t line_count, byte_count;    /* of the lines that may be rows */
+    size_t empty_count;               /* of those, the ones whose cells are all empty */
     size_t first_filled, last_filled; /* the numbers of the first and last of the others */
-    size_t passed;                 /* the number of the line on which the last row ended */
+    size_t passed;                    /* the number of the line on which the last row ended */
     size_t width, capacity;
     miniml_team *team;
     table_row *batch;
@@ -268,9 +268,11 @@ static miniml_status read_table(table_reader *table) {
 
     miniml_layout layout;
     MINIML_TRY(look_ahead(table));
-    MINIML_TRY(miniml_find_layout(&layout, table->lines, table->line_count - table->empty_count, reading));
+    MINIML_TRY(
+        miniml_find_layout(&layout, table->lines, table->line_count - table->empty_count, reading));
     table->lines.keeps_empty = reading->options.keep_unlabelled != 0;
     table->width = layout.width;
+    reading->under_header = layout.header.at ? layout.first_line : 0;
     reading->dataset->contents.found_no_header =
         !layout.header.at && reading->options.header == MINIML_AUTO;
     MINIML_TRY(miniml_columns_start(reading, layout.width));

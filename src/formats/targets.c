@@ -161,10 +161,10 @@ miniml_status miniml_targets_put(miniml_reading *reading, size_t row, size_t slo
     MINIML_TRY(check_place(reading, text, line, column));
     if (!targets->width)
         return MINIML_OK;
+    targets->column = column;
     if (reading->kind == MINIML_KIND_REGRESSOR)
         return put_value(reading, &targets->values[row * targets->width + slot], text, line,
                          column);
-    targets->column = column;
     if (miniml_names_find(&targets->classes, text) == MINIML_NOWHERE)
         text = miniml_plain_word(text);
     if (reading->kind == MINIML_KIND_CLASSIFIER)
@@ -204,7 +204,8 @@ static size_t find_padded(const miniml_names *classes, miniml_text text) {
         return index;
     memset(padded, '0', sizeof padded);
     memcpy(padded + sizeof padded - text.length, text.at, text.length);
-    for (size_t length = text.length + 1; index == MINIML_NOWHERE && length <= sizeof padded; length++)
+    for (size_t length = text.length + 1; index == MINIML_NOWHERE && length <= sizeof padded;
+         length++)
         index = miniml_names_find(classes, (miniml_text){padded + sizeof padded - length, length});
     return index;
 }

@@ -82,6 +82,17 @@ works train classifier headless.csv -o headless --epochs 1
 has err '455 rows, 30 number columns; the target is column 31'
 has err '^Found no header'
 
+printf 'a,region\n1,EU\n2,NA\n3,AS\n' >regions.csv
+works train classifier regions.csv -o regions --epochs 1
+has err 'NA .*--classes'
+lacks err regressor
+seq 30 | awk '{ print $1 "," $1 * 1000 }' >prices.csv
+works train classifier prices.csv -o prices --epochs 1
+has err 'train a regressor'
+works train autoencoder prices.csv -o codes --layers 1 --epochs 1 --validation 0
+works info codes
+has out '^Of 30 training rows, half'
+
 # A libsvm file that stops short of the training file's width.
 head -n 1000 "$wordnet/train.svm" >words.svm
 works train classifier words.svm -o topics --scale tfidf --layers none --epochs 5

@@ -65,7 +65,10 @@ has err '^fold 1/2'
 check test ! -e stopped
 exits 0 interrupt
 has err 'Saved the best model so far'
-works eval stopped "$cancer/test.csv" --json
-holds "$(figure accuracy) > 0.9"
+
+# However far it got, the saved model is the one that the report scored.
+reported=$(sed -n 's/^Accuracy \(.*\)% on the 455 training rows.*/\1/p' err)
+works eval stopped "$cancer/train.csv" --json
+holds "(100 * $(figure accuracy) - $reported) ^ 2 < 0.01"
 
 finish

@@ -94,7 +94,7 @@ static const read_case cases[] = {
     {"a,b,y\n,1,0\n,2,1\n", "", "0,1>0|0,2>1 missing=2", NULL},
     {"n,a,y\np,1,NA\nq,2,5\nr,3,\ns,4,6\n", "regressor&id=n", "q:2=5|s:4=6 unlabelled=2", NULL},
     {"a,y\n1,0\n2,\n", "keep_unlabelled=1", "1|2", NULL},
-    {"a,y\n1,\n2,NA\n", "", "!no row has a target", NULL},
+    {"a,y\n1,\n2,NA\n", "", "!column 2 (\"y\"): no row has a target", NULL},
     {"a,y\ncm,\n1,0\n2,1\n", "", "1>0|2>1 unlabelled=1", NULL},
 
     /* Text columns. */
@@ -151,6 +151,8 @@ static const read_case cases[] = {
     {"y\n1\n", "", "!no column is left", NULL},
 
     /* Damage. */
+    {"Report,2024,,\nMade,2024-01-02,by,us\na,b,c,y\n1,2,3,0\n4,5,6,1\n", "",
+     "!leave just one row of names", NULL},
     {"size,size,kind\na,b,y\n1,2,cat\n3,4,dog\n", "",
      "!line 2, column 1 (\"size\"): \"a\" is not a number", NULL},
     {"", "", "!the file is empty", NULL},
