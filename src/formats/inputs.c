@@ -85,8 +85,7 @@ static miniml_status refuse_word(const miniml_reading *reading, size_t column, m
     if (miniml_spells_number(word, reading->point == ',' ? '.' : ',', &value))
         way_out = ", or set the option \"decimal\" if the file's mark was misjudged";
     else if (line == reading->under_header && !reading->first_inputs)
-        way_out =
-            " or, if this row holds names or units, leave just one row of names above the data";
+        way_out = MINIML_ONE_HEADER;
     return MINIML_REFUSE_CELL(reading, line, column,
                               "\"%s\" is not a number, but the column holds numbers; mend or empty "
                               "the cell%s",

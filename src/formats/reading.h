@@ -82,6 +82,10 @@ void miniml_reading_locate(const miniml_reading *reading, size_t line, size_t co
 #define MINIML_REFUSE_CELL(reading, line, column, ...)                                             \
     MINIML_REFUSE_AT(reading, MINIML_ERROR_DATA, line, column, __VA_ARGS__)
 
+/* The way out for a stray word on the line under a header. */
+#define MINIML_ONE_HEADER                                                                          \
+    " or, if this row holds names or units, leave just one row of names above the data"
+
 /* The start of a file's text, fit to print. It lasts until the end of the enclosing block. */
 #define MINIML_SHOWN_SIZE 64
 #define MINIML_SHOWN(text) miniml_show((char[MINIML_SHOWN_SIZE]){0}, text)

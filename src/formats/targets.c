@@ -227,12 +227,15 @@ static miniml_status choose_text(miniml_reading *reading) {
         else if (!miniml_spells_gap(text))
             word = i;
     }
+    const char *way_out = " or, " AS_TEXT;
+    if (word != MINIML_NOWHERE && targets->spellings.entries[word].note == reading->under_header)
+        way_out = MINIML_ONE_HEADER "; or, " AS_TEXT;
     if (word != MINIML_NOWHERE && (numbers || must_be_numbers))
         return MINIML_REFUSE_CELL(reading, targets->spellings.entries[word].note, targets->column,
                                   "the label \"%s\" is text, but %s numbers; mend it%s",
                                   MINIML_SHOWN(miniml_names_get(&targets->spellings, word)),
                                   must_be_numbers ? "the training labels were" : "others are",
-                                  must_be_numbers ? "" : " or, " AS_TEXT);
+                                  must_be_numbers ? "" : way_out);
     targets->as_text = !must_be_numbers && (!numbers || are_padded_codes(&targets->spellings));
     return MINIML_OK;
 }
