@@ -3,7 +3,7 @@
 
 #define ROW_VECTORS 8   /* sums in flight that it takes to keep two FMA units busy */
 #define DENSE_DEPTH 256 /* rows of a panel that fit any level 2 cache, with the next ones */
-#define DENSE_TILES 8   /* tiles down a strip, whose rows of `a` stay near for the next strip */
+#define NEAR_DEPTH 512  /* over the tiles of a strip, so that `a` stays near for the next */
 #define SPAN_MARKS 24   /* marks to a row that are worth reloading its sums for */
 #define FETCHED_LINES (LANES == 16 ? 2 : 1) /* in each step down a tile's depth */
 
@@ -111,7 +111,11 @@ INLINED void dense_tiles(strip *s, size_t tiles, const size_t rows, const size_t
                 fetch_lines(c, (rows + r) * c_step, vectors * LANES);
             }
         }
-        add_products(sums, s, s->a + tile * rows * s->block->a_row_step, rows, vectors);
+        const size_t a_step = s->block->a_row_step;
+        /* The CPU follows a long row of `a` by itself, once it has seen the start. */
+        for (size_t r = 0; a_step > DENSE_DEPTH && r < rows; r++)
+            fetch_lines(s->a, ((tile + 1) * rows + r) * a_step, 6 * MINIML_LINE);
+        add_products(sums, s, s->a + tile * rows * a_step, rows, vectors);
         UNROLLED
         for (size_t r = 0; r < rows; r++)
             store_sums(sums[r], c + r * c_step, last_lanes, vectors);
@@ -179,7 +183,8 @@ static void multiply_dense(const miniml_block *block) {
             const size_t rows = spare < tiles - tile ? TILE_ROWS
                                 : tiles - tile == 1  ? left
                                                      : miniml_groups(left, tiles - tile);
-            const size_t count = miniml_min(left - (rows - 1) * (tiles - tile), DENSE_TILES);
+            const size_t count =
+                miniml_min(left - (rows - 1) * (tiles - tile), NEAR_DEPTH / s.depth);
             for (size_t column = 0; column < block->width; column += most * LANES)
                 any_dense_tiles(&s, count, rows, place_strip(&s, row, k, column, most));
             row += count * rows;
