@@ -22,10 +22,10 @@ MNIST_OPTIONS: Options = {
     "scale": "none",
     "loss": "cross-entropy",
     "pretrain": "none",
-    "epochs": 100,
+    "epochs": 200,
     "batch": 128,
     "rate": 0.001,
-    "weight_decay": 0.1,
+    "weight_decay": 0.3,
     "validation": 0,
     "threads": 2,
 }
