@@ -30,7 +30,7 @@ static inline size_t miniml_stride(size_t width) {
 }
 
 /* Asks for the line `offset` floats on, which need not exist, to be brought near. */
-static inline void miniml_prefetch(const float *base, size_t offset) {
+static inline void miniml_prefetch(const void *base, size_t offset) {
 #if defined(__GNUC__) && !defined(MINIML_PORTABLE)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array */
     __builtin_prefetch((const void *)((uintptr_t)base + offset * sizeof(float)), 0, 2);
@@ -75,9 +75,29 @@ typedef struct miniml_block {
     size_t c_step;
     bool accumulate; /* go on from the sums in c */
     bool cold;       /* b is packed weights that are in no near cache, so fetch it ahead */
-    miniml_ahead ahead;
+    const miniml_ahead *ahead; /* or NULL */
     bool *overflowed; /* if not NULL, set when a sum of a product with no mask is not finite */
 } miniml_block;
+
+/* A plain block, whose b and c are yet to be set. It names every field, because compilers clear a
+ * struct of this size with a string instruction that takes longer than a small product. */
+static inline miniml_block miniml_block_of(size_t rows, size_t depth, size_t width, const float *a,
+                                           size_t a_row_step, size_t a_depth_step) {
+    miniml_block block;
+    block.rows = rows;
+    block.depth = depth;
+    block.width = width;
+    block.a = a;
+    block.a_row_step = a_row_step;
+    block.a_depth_step = a_depth_step;
+    block.mask = (miniml_mask){NULL, 0};
+    block.b = block.c = NULL;
+    block.b_step = block.c_step = width;
+    block.accumulate = block.cold = false;
+    block.ahead = NULL;
+    block.overflowed = NULL;
+    return block;
+}
 
 /* For the marked cells (r, i) of up to 64 columns, adds row r of `a` times row i of `b` to the 16
  * lanes that the cell has in `lanes`, where the marked cells follow each other row by row. */

@@ -25,7 +25,8 @@ static void place_right(const multiplication *job, miniml_block *block, miniml_p
     float *scratch = job->scratch + member * job->size;
     const miniml_operand b = job->b;
     const float *corner = b.values + k * b.row_step + patch.column * b.column_step;
-    if (b.column_step == 1 && patch.rows <= FEW_ROWS && patch.width % job->kernels->lanes == 0) {
+    if (b.column_step == 1 && patch.rows <= FEW_ROWS &&
+        (patch.width & (job->kernels->lanes - 1)) == 0) {
         block->b = corner;
         block->b_step = b.row_step;
         return;
@@ -44,7 +45,8 @@ static void multiply_patch(const void *context, miniml_patch patch, size_t membe
     const miniml_operand a = job->a;
     float *scratch = job->scratch + member * job->size;
     const bool packs_a = job->size > job->b_size;
-    miniml_block block = {.width = patch.width, .c_step = job->c.stride};
+    miniml_block block = miniml_block_of(0, 0, patch.width, NULL, 0, 0);
+    block.c_step = job->c.stride;
 
     for (size_t k = 0; k < job->depth; k += block.depth) {
         block.depth = miniml_min(job->slab, job->depth - k);

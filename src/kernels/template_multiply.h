@@ -153,15 +153,15 @@ static void any_dense_tiles(strip *s, size_t tiles, size_t rows, size_t vectors)
 
 /* Spreads the fetching of the block's cold weights, or else of what is ahead, over `steps`. */
 INLINED fetcher fetcher_for(const miniml_block *block, bool cold, size_t lead, size_t steps) {
-    fetcher fetch = {block->ahead, 0, 0, 0};
+    fetcher fetch = {{{block->b, NULL, NULL}, 0, 0}, 0, 0, 0};
+    if (block->ahead)
+        fetch.ahead = *block->ahead;
     if (cold) {
         fetch.ahead = (miniml_ahead){{block->b}, 1, block->depth * block->b_step};
         fetch.at = lead * block->b_step;
     }
     if (fetch.ahead.arrays > 0)
         fetch.step = miniml_groups(fetch.ahead.floats, steps);
-    else
-        fetch.ahead.starts[0] = block->b;
     return fetch;
 }
 
@@ -179,12 +179,10 @@ static void multiply_dense(const miniml_block *block) {
         s.depth = block->depth - k <= DENSE_DEPTH * 3 / 2 ? block->depth - k : DENSE_DEPTH;
         for (size_t row = 0, tile = 0; tile < tiles;) {
             const size_t left = block->rows - row;
-            const size_t spare = (tiles - tile) * TILE_ROWS - left; /* places that stay empty */
-            const size_t rows = spare < tiles - tile ? TILE_ROWS
-                                : tiles - tile == 1  ? left
-                                                     : miniml_groups(left, tiles - tile);
-            const size_t count =
-                miniml_min(left - (rows - 1) * (tiles - tile), NEAR_DEPTH / s.depth);
+            const size_t rows = tiles - tile == 1 ? left : miniml_groups(left, tiles - tile);
+            const size_t alike =
+                left - (rows - 1) * (tiles - tile); /* the rest get one row fewer */
+            const size_t count = alike * s.depth <= NEAR_DEPTH ? alike : NEAR_DEPTH / s.depth;
             for (size_t column = 0; column < block->width; column += most * LANES)
                 any_dense_tiles(&s, count, rows, place_strip(&s, row, k, column, most));
             row += count * rows;

@@ -92,7 +92,7 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
     if (model->input.kind == MINIML_SCALE_TFIDF && from_pca) {
         const double words = fmax(1, words_in_a_row(&model->input));
         settle(&plan->rate, clamp(0.008 / sqrt(words), 0.001, 0.003));
-        settle(&plan->masking_noise, 0.05 + 0.25 * redundancy(words));
+        settle(&plan->masking_noise, 0.1 + 0.2 * redundancy(words));
     }
     settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
     settle(&plan->momentum, from_pca ? 0.7 : 0.9);

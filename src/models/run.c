@@ -313,19 +313,24 @@ size_t miniml_model_scratch_size(const miniml_model *model) {
     return lay_out(&measured, &way, 1, NULL) + MINIML_ALIGNMENT;
 }
 
-/* `x` is a matrix of one row, of which only the cells' places are filled in. */
-static miniml_status run_one(const miniml_model *model, miniml_output output, miniml_matrix *x,
+static miniml_status run_one(const miniml_model *model, miniml_output output, const miniml_row *row,
                              float *result, void *scratch, miniml_error *error) {
     route way;
     MINIML_TRY(plan_route(&way, model, output, error));
     MINIML_REQUIRE(result, error);
     MINIML_REQUIRE(scratch, error);
-    x->columns = model->summary.inputs;
-    if (x->starts) {
-        const miniml_row row = miniml_row_of(x, 0);
-        MINIML_TRY(miniml_row_check_indexes(&row, 0, x->columns, error));
-    }
-    const miniml_sample one = {x, NULL, 1, NULL};
+    if (row->sparse)
+        MINIML_TRY(miniml_row_check_indexes(row, 0, model->summary.inputs, error));
+    size_t starts[2] = {0, row->count};
+    const miniml_matrix x = {model->runtime,
+                             1,
+                             model->summary.inputs,
+                             miniml_unconst(row->values),
+                             0,
+                             row->sparse ? starts : NULL,
+                             miniml_unconst(row->indexes),
+                             false};
+    const miniml_sample one = {&x, NULL, 1, NULL};
     if (run_block(&way, (miniml_batch){&one, 0, 1}, miniml_align(scratch), result))
         return MINIML_OK;
     return blame(&way, &one, 0, miniml_align(scratch), result, error);
@@ -335,23 +340,20 @@ miniml_status miniml_model_run_row(const miniml_model *model, miniml_output outp
                                    const float *row, float *result, void *scratch,
                                    miniml_error *error) {
     MINIML_REQUIRE(row, error);
-    miniml_matrix x = {.values = miniml_unconst(row)};
-    return run_one(model, output, &x, result, scratch, error);
+    return run_one(model, output, &(miniml_row){row, NULL, 0, false}, result, scratch, error);
 }
 
 miniml_status miniml_model_run_sparse_row(const miniml_model *model, miniml_output output,
                                           const uint32_t *indexes, const float *values,
                                           size_t count, float *result, void *scratch,
                                           miniml_error *error) {
-    size_t starts[2] = {0, count};
-    uint32_t no_index = 0;
-    float no_value = 0;
-    miniml_matrix x = {.values = &no_value, .starts = starts, .indexes = &no_index};
+    const uint32_t no_index = 0;
+    const float no_value = 0;
+    miniml_row row = {&no_value, &no_index, 0, true};
     if (count > 0) {
         MINIML_REQUIRE(indexes, error);
         MINIML_REQUIRE(values, error);
-        x.indexes = miniml_unconst(indexes);
-        x.values = miniml_unconst(values);
+        row = (miniml_row){values, indexes, count, true};
     }
-    return run_one(model, output, &x, result, scratch, error);
+    return run_one(model, output, &row, result, scratch, error);
 }

@@ -67,7 +67,7 @@ static bool load_row(const load_job *job, size_t r) {
 /* Shuffled rows lie anywhere in memory, where the CPU cannot guess them. */
 static void fetch_row(const miniml_sample *sample, size_t i) {
     const miniml_row row = miniml_row_of(sample->matrix, sample->rows[i]);
-    for (size_t j = 0; j < miniml_min(row.count, 1024); j += MINIML_LINE)
+    for (size_t j = 0; j < miniml_min(row.count + MINIML_LINE - 1, 1024); j += MINIML_LINE)
         miniml_prefetch(row.values, j);
 }
 
@@ -77,11 +77,12 @@ static void load_rows(void *context, size_t begin, size_t end, size_t member) {
     const miniml_sample *sample = job->batch.sample;
     const bool scattered =
         sample->rows && sample->count * units->cells.width > MINIML_CACHED_FLOATS;
+    const size_t lead = scattered ? 2 + 1024 / units->cells.width : 0; /* rows to fetch ahead */
     const size_t first = begin * LOADED_ROWS;
     const size_t rows = miniml_min(end * LOADED_ROWS, job->batch.count) - first;
     for (size_t r = first; r < first + rows; r++) {
-        if (scattered && job->batch.first + r + 2 < sample->count)
-            fetch_row(sample, job->batch.first + r + 2);
+        if (scattered && job->batch.first + r + lead < sample->count)
+            fetch_row(sample, job->batch.first + r + lead);
         if (!load_row(job, r))
             job->refused[member] = true;
     }

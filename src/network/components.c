@@ -178,7 +178,8 @@ static double variance_left(const search *s) {
     return fmax(left, 0) + 5e-4 * variance; /* and what rounding may hide */
 }
 
-/* False if the rows are too large for floats. */
+/* After the `first` rows, a gain only mends what they misjudged, and little of that survives a
+ * pass. False if the rows are too large for floats. */
 static bool converge(search *s, const miniml_sample *sample, bool first, size_t most_passes) {
     for (size_t pass = 1; pass <= most_passes; pass++) {
         multiply_by_covariance(s, sample);
@@ -186,7 +187,8 @@ static bool converge(search *s, const miniml_sample *sample, bool first, size_t 
             return false;
         const double gain = improve(s);
         s->left = first ? variance_left(s) : s->left;
-        if (s->axes == s->width || ((!first || pass > 1) && gain <= TOLERANCE * s->left))
+        if (s->axes == s->width ||
+            (first ? pass > 1 && gain <= TOLERANCE * s->left : gain <= 2 * TOLERANCE * s->left))
             break;
     }
     return true;

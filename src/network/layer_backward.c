@@ -42,18 +42,14 @@ static void backward_narrow(const void *context, miniml_patch patch, size_t memb
     const miniml_network *network = job->network;
     const miniml_cells weights = miniml_network_panel(network, network->parameters, job->index, 0);
     (void)member;
-    network->kernels->multiply(&(miniml_block){
-        .rows = patch.rows,
-        .depth = weights.rows,
-        .width = miniml_padded(patch.width),
-        .a = job->deltas->values + patch.row * job->deltas->stride,
-        .a_row_step = job->deltas->stride,
-        .a_depth_step = 1,
-        .b = weights.values + patch.column,
-        .b_step = weights.stride,
-        .c = job->result->values + patch.row * job->result->stride + patch.column,
-        .c_step = job->result->stride,
-    });
+    miniml_block block = miniml_block_of(patch.rows, weights.rows, miniml_padded(patch.width),
+                                         job->deltas->values + patch.row * job->deltas->stride,
+                                         job->deltas->stride, 1);
+    block.b = weights.values + patch.column;
+    block.b_step = weights.stride;
+    block.c = job->result->values + patch.row * job->result->stride + patch.column;
+    block.c_step = job->result->stride;
+    network->kernels->multiply(&block);
     finish(job, patch);
 }
 
@@ -122,29 +118,27 @@ static void backward_turned(const void *context, miniml_patch patch, size_t memb
     const size_t panel = network->kernels->panel;
     for (size_t row = 0; row < job->deltas->rows; row += panel) {
         const size_t rows = miniml_min(panel, job->deltas->rows - row);
-        miniml_block block = {.rows = patch.width,
-                              .width = miniml_padded(rows),
-                              .a_depth_step = 1,
-                              .b_step = job->turned.stride,
-                              .c = scratch_of(job, member),
-                              .c_step = miniml_padded(rows)};
+        float *sums = scratch_of(job, member);
         for (size_t first = 0; first < job->deltas->width; first += panel) {
             const miniml_cells weights =
                 miniml_network_panel(network, network->parameters, job->index, first);
-            block.depth = weights.width;
-            block.a = weights.values + patch.column * weights.stride;
-            block.a_row_step = weights.stride;
-            block.b = job->turned.values + first * block.b_step + row;
+            const miniml_ahead next = {
+                {next_weights(job, first, patch.column, patch.width), NULL, NULL},
+                1,
+                patch.width * weights.stride};
+            miniml_block block =
+                miniml_block_of(patch.width, weights.width, miniml_padded(rows),
+                                weights.values + patch.column * weights.stride, weights.stride, 1);
+            block.b = job->turned.values + first * job->turned.stride + row;
+            block.b_step = job->turned.stride;
+            block.c = sums;
             block.accumulate = first > 0;
-            if (network->size > MINIML_CACHED_FLOATS && row == 0)
-                block.ahead = (miniml_ahead){{next_weights(job, first, patch.column, patch.width)},
-                                             1,
-                                             patch.width * weights.stride};
+            block.ahead = network->size > MINIML_CACHED_FLOATS && row == 0 ? &next : NULL;
             network->kernels->multiply(&block);
         }
         const miniml_cells cells =
             miniml_cells_part(job->result, row, rows, patch.column, patch.width);
-        network->kernels->transpose(&cells, block.c, block.c_step);
+        network->kernels->transpose(&cells, sums, miniml_padded(rows));
         finish(job, (miniml_patch){row, rows, patch.column, patch.width});
     }
 }

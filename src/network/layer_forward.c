@@ -33,21 +33,15 @@ static void forward_patch(const void *context, miniml_patch patch, size_t member
     if (miniml_layer_is_narrow(&network->layers[job->index])) {
         kernels->dots(&output, &input, &weights);
     } else {
-        const miniml_mask *mask = &job->input->mask;
-        kernels->multiply(&(miniml_block){
-            .rows = patch.rows,
-            .depth = input.width,
-            .width = weights.stride,
-            .a = input.values,
-            .a_row_step = input.stride,
-            .a_depth_step = 1,
-            .mask = {job->skips ? mask->words + patch.row : NULL, mask->step},
-            .b = weights.values,
-            .b_step = weights.stride,
-            .c = output.values,
-            .c_step = output.stride,
-            .cold = network->size > MINIML_CACHED_FLOATS,
-        });
+        miniml_block block =
+            miniml_block_of(patch.rows, input.width, weights.stride, input.values, input.stride, 1);
+        if (job->skips)
+            block.mask = (miniml_mask){job->input->mask.words + patch.row, job->input->mask.step};
+        block.b = weights.values;
+        block.c = output.values;
+        block.c_step = output.stride;
+        block.cold = network->size > MINIML_CACHED_FLOATS;
+        kernels->multiply(&block);
     }
 
     kernels->activate(&output, miniml_network_biases(network, job->index) + patch.column,

@@ -17,11 +17,9 @@ static void learn_block(const learn_job *job, miniml_block *block, size_t at,
                         const miniml_update *update, size_t member) {
     const miniml_network *network = job->network;
     const miniml_ending *ending = job->ending;
-    block->depth = job->deltas->rows;
     block->accumulate = ending->sums != NULL;
     block->c = ending->sums ? ending->sums + at
                             : job->workspace->scratch + member * job->workspace->scratch_size;
-    block->c_step = block->width;
     network->kernels->multiply(block);
     if (!ending->sums)
         network->kernels->update(update, block->c, network->parameters + at, ending->first + at,
@@ -34,11 +32,9 @@ static void learn_biases(const learn_job *job, size_t column, size_t width, size
     miniml_update update = job->ending->update;
     update.l2 = 0;
     update.shrink = 1;
-    miniml_block block = {.rows = 1,
-                          .width = miniml_padded(width),
-                          .a = &one,
-                          .b = job->deltas->values + column,
-                          .b_step = job->deltas->stride};
+    miniml_block block = miniml_block_of(1, job->deltas->rows, miniml_padded(width), &one, 0, 0);
+    block.b = job->deltas->values + column;
+    block.b_step = job->deltas->stride;
     learn_block(job, &block, job->network->biases_at[job->index] + column, &update, member);
 }
 
@@ -47,12 +43,10 @@ static void learn_narrow(const void *context, miniml_patch patch, size_t member)
     const learn_job *job = context;
     const size_t stride = miniml_padded(job->input->width);
     for (size_t o = patch.row; o < patch.row + patch.rows; o++) {
-        miniml_block block = {.rows = 1,
-                              .width = miniml_padded(patch.width),
-                              .a = job->deltas->values + o,
-                              .a_depth_step = job->deltas->stride,
-                              .b = job->input->values + patch.column,
-                              .b_step = job->input->stride};
+        miniml_block block = miniml_block_of(1, job->deltas->rows, miniml_padded(patch.width),
+                                             job->deltas->values + o, 0, job->deltas->stride);
+        block.b = job->input->values + patch.column;
+        block.b_step = job->input->stride;
         learn_block(job, &block, job->network->weights_at[job->index] + o * stride + patch.column,
                     &job->ending->update, member);
     }
@@ -68,22 +62,22 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
     const bool cold = job->network->size > MINIML_CACHED_FLOATS && !job->ending->sums;
     const size_t piece = cold ? MINIML_LEARNED_ROWS / 2 : MINIML_LEARNED_ROWS;
     for (size_t i = patch.row; i < patch.row + patch.rows; i += piece) {
-        const miniml_mask *mask = &job->turned_mask;
-        miniml_block block = {.rows = miniml_min(piece, patch.row + patch.rows - i),
-                              .width = width,
-                              .a = job->input->values + i,
-                              .a_row_step = 1,
-                              .a_depth_step = job->input->stride,
-                              .mask = {mask->words ? mask->words + i : NULL, mask->step},
-                              .b = job->deltas->values + patch.column,
-                              .b_step = job->deltas->stride};
+        miniml_block block =
+            miniml_block_of(miniml_min(piece, patch.row + patch.rows - i), job->deltas->rows, width,
+                            job->input->values + i, 1, job->input->stride);
+        if (job->turned_mask.words)
+            block.mask = (miniml_mask){job->turned_mask.words + i, job->turned_mask.step};
+        block.b = job->deltas->values + patch.column;
+        block.b_step = job->deltas->stride;
+        miniml_ahead ahead;
         if (cold) {
+            const miniml_ending *ending = job->ending;
             const size_t next = start + (i + block.rows) * width;
-            block.ahead =
-                (miniml_ahead){{job->network->parameters + next, job->ending->first + next,
-                                job->ending->second + next},
-                               job->ending->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
-                               piece * width};
+            ahead = (miniml_ahead){
+                {job->network->parameters + next, ending->first + next, ending->second + next},
+                ending->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
+                piece * width};
+            block.ahead = &ahead;
         }
         learn_block(job, &block, start + i * width, &job->ending->update, member);
     }

@@ -162,6 +162,9 @@ static void run_backward(const miniml_stepper *stepper, const miniml_step *step)
 double miniml_stepper_run(miniml_stepper *stepper, const miniml_examples *examples, size_t first,
                           size_t count, const miniml_step *step) {
     assert(count <= stepper->capacity);
+    for (size_t r = 0; examples->classes && examples->x.count > MINIML_CACHED_FLOATS && r < count;
+         r++)
+        miniml_prefetch(examples->classes, miniml_sample_row(&examples->x, first + r));
     run_forward(stepper, examples, (miniml_batch){&examples->x, first, count}, step);
 
     const size_t outputs = stepper->units[stepper->lesson.network->depth].cells.width;

@@ -141,6 +141,8 @@ def model_calls(time: Stopwatch, given: Inputs, autoencoder: int) -> tuple[int, 
     time("dataset_view", given.x, given.labels, None, None)
     time("dataset_contents", table)
     time("dataset_label_name", table, 0)
+    time("dataset_target_name", table, 0)
+    time("dataset_target_column", table, 0)
     time("model_summary", model)
     time("model_input_name", model, 0)
     time("model_label_name", model, 0)
