@@ -64,8 +64,8 @@ static void plan_predictor(miniml_options *plan, const miniml_model *model, size
     if (plan->epochs == 0)
         plan->epochs =
             (size_t)fmax(epochs_for(1500, rows, plan->batch), clamp(2e6 / (double)rows, 20, 100));
-    settle(&plan->rate,
-           clamp(1.28 / fan_in(&model->network, summary->encoder_layers), 0.001, 0.01));
+    settle(&plan->rate, clamp(1.28 / fan_in(&model->network, summary->encoder_layers), 0.001,
+                              summary->class_count > 0 ? 0.01 : 0.003));
     const double penalty = summary->class_count > 0 ? 0.6 : 1.2;
     settle(&plan->l2, penalty * fmin(1, weight / 100)); /* in full, it flattens a few rows */
 

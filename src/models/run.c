@@ -143,7 +143,7 @@ static bool run_block(const route *way, miniml_batch batch, unsigned char *memor
     lay_out(&p, way, batch.count, memory);
     if (way->end > 0 &&
         !miniml_batch_load(&p.units[way->first], batch, way->first ? NULL : &model->input, network,
-                           way->first, (miniml_noise){0, 0, 0}, NULL))
+                           way->first, (miniml_noise){0}, NULL))
         return false;
     for (size_t i = way->first; i < way->end; i++)
         miniml_layer_forward(network, i, &p.units[i], &p.units[i + 1],

@@ -25,7 +25,7 @@ static void disturb(const miniml_units *units, const miniml_kernels *kernels, mi
                         noise.gaussian);
     if (noise.masking > 0)
         miniml_dropout_apply(kernels, &cells, (miniml_dropout){noise.masking, noise.key}, patch,
-                             width, 1);
+                             width, noise.keeps_sum ? 1 / (1 - noise.masking) : 1);
 }
 
 void miniml_units_disturb(miniml_units *units, const miniml_kernels *kernels, miniml_noise noise) {

@@ -8,6 +8,7 @@
 typedef struct miniml_noise {
     float masking, gaussian; /* both 0 for none */
     uint32_t key;
+    bool keeps_sum; /* the cells that masking spares grow to make up for the others */
 } miniml_noise;
 
 /* Some rows of a sample: those from `first` on. */

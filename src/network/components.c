@@ -106,7 +106,7 @@ static void multiply_by_covariance(search *s, const miniml_sample *sample) {
     const size_t capacity = s->input.mask.step;
     for (size_t first = 0; first < sample->count; first += capacity) {
         const miniml_batch batch = {sample, first, miniml_min(capacity, sample->count - first)};
-        miniml_batch_load(&s->input, batch, &s->scaler, &s->layer, 0, (miniml_noise){0, 0, 0},
+        miniml_batch_load(&s->input, batch, &s->scaler, &s->layer, 0, (miniml_noise){0},
                           s->workspace.team);
         miniml_layer_forward(&s->layer, 0, &s->input, &s->output, MINIML_ACTIVATION_LINEAR,
                              (miniml_dropout){0, 0}, s->workspace.team);

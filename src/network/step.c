@@ -59,9 +59,11 @@ static void run_forward(miniml_stepper *stepper, const miniml_examples *examples
     miniml_team *team = stepper->workspace.team;
     const size_t last = network->depth - 1;
     const size_t noisy = reconstructs_a_code(lesson, examples) ? lesson->frozen : 0;
-    const miniml_noise none = {0, 0, 0};
+    const miniml_noise none = {0};
     const miniml_noise noise =
-        step ? (miniml_noise){step->masking, step->gaussian, (uint32_t)step->key} : none;
+        step ? (miniml_noise){step->masking, step->gaussian, (uint32_t)step->key,
+                              lesson->input->kind == MINIML_SCALE_TFIDF && !noisy}
+             : none;
 
     miniml_batch_load(&stepper->units[0], batch, lesson->input, network, 0, noisy ? none : noise,
                       team);
