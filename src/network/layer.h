@@ -105,7 +105,7 @@ static inline bool miniml_skips_zeros(const miniml_units *units, const miniml_ke
     if (!units->marked || units->gaps)
         return units->gaps;
     /* A row that skips takes as long for one vector of outputs as for eight. */
-    const float cost = rows < 3 ? 12 : 16; /* of a cell that is not skipped, in multiply-adds */
+    const float cost = rows < 3 ? 9 : 13; /* of a cell that is not skipped, in multiply-adds */
     const size_t vectors = rows < 3 ? 8 : miniml_min(8, width / kernels->lanes + 1);
     return units->density * cost + 0.5F < (float)vectors;
 }
