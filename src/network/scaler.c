@@ -46,6 +46,14 @@ static void put(float *cells, const miniml_mask *mask, size_t column, float valu
                                                           << column % MINIML_WORD;
 }
 
+/* log(1 + count), from a table for the counts that most words have. */
+static float damped(float count) {
+    static const float logs[] = {0,           0.69314718F, 1.09861229F, 1.38629436F,
+                                 1.60943791F, 1.79175947F, 1.94591015F, 2.07944154F};
+    const int whole = count < 8 ? (int)count : 0;
+    return (float)whole == count ? logs[whole] : (float)miniml_log(1 + (double)count);
+}
+
 static bool apply_tfidf(const miniml_scaler *scaler, const miniml_row *row, float *cells,
                         const miniml_mask *mask) {
     double square = 0;
@@ -56,7 +64,7 @@ static bool apply_tfidf(const miniml_scaler *scaler, const miniml_row *row, floa
         if (!(count > 0 && isfinite(count)))
             return false;
         const size_t c = miniml_row_column(row, i);
-        cells[c] = (float)miniml_log(1 + (double)count) * scaler->factors[c];
+        cells[c] = damped(count) * scaler->factors[c];
         square += (double)cells[c] * (double)cells[c];
     }
     const float inverse = square > 1e-60 ? (float)(1 / sqrt(square)) : 0;

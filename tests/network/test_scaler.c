@@ -48,6 +48,17 @@ START_TEST(tfidf_gives_rows_of_unit_length_and_leaves_an_empty_one) {
 }
 END_TEST
 
+START_TEST(tfidf_damps_whole_and_fractional_counts_alike) {
+    const float counts[] = {1, 1, 0, 0};
+    const miniml_model *model = prepared("scale=tfidf", counts, 2, 2);
+    for (int halves = 1; halves < 24; halves++) {
+        const float row[] = {(float)halves / 2, 100};
+        const float *scaled = results_of(model, MINIML_OUTPUT_SCALED, held_matrix(row, 1, 2));
+        ASSERT_NEAR(scaled[0] / scaled[1], log(1 + (double)row[0]) / log(101), 2e-7);
+    }
+}
+END_TEST
+
 enum { PIXELS, COUNTS, SENSORS, CONSTANTS, MIXED_UNITS, ONE_LARGE_COLUMN, KINDS };
 
 static float cell_of(int kind, size_t column, uint64_t *state) {
@@ -86,6 +97,7 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE("scaler", tfidf_gives_rows_of_unit_length_and_leaves_an_empty_one,
+                         tfidf_damps_whole_and_fractional_counts_alike,
                          the_default_does_not_blow_up_a_rare_column_of_a_table);
     suite_add_loop(suite, standard_and_shared_centre_all_but_sparse_columns, 2);
     suite_add_loop(suite, the_default_shares_a_factor_only_among_columns_of_one_unit, KINDS);
