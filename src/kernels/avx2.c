@@ -4,10 +4,11 @@
 
 #include <immintrin.h>
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,popcnt"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,popcnt,prfchw"))),                \
+                             apply_to = function)
 #else
 #pragma GCC push_options
-#pragma GCC target("avx2,fma,bmi,popcnt")
+#pragma GCC target("avx2,fma,bmi,popcnt,prfchw")
 #endif
 
 #include "kernels/vector_avx2.h"

@@ -6,12 +6,12 @@
 #include "support/simde_avx512.h"
 #elif defined(__clang__)
 #include <immintrin.h>
-#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,bmi,popcnt"))),               \
+#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,bmi,popcnt,prfchw"))),        \
                              apply_to = function)
 #else
 #include <immintrin.h>
 #pragma GCC push_options
-#pragma GCC target("avx512f,avx2,fma,bmi,popcnt")
+#pragma GCC target("avx512f,avx2,fma,bmi,popcnt,prfchw")
 #endif
 
 #include "kernels/vector_avx512.h"

@@ -29,15 +29,25 @@ static inline size_t miniml_stride(size_t width) {
     return miniml_padded(width) | MINIML_LINE;
 }
 
+#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#define MINIML_PREFETCH(address, writes, nearness) __builtin_prefetch(address, writes, nearness)
+#else
+#define MINIML_PREFETCH(address, writes, nearness) (void)(address)
+#endif
+
+static inline const void *miniml_beyond(const void *base, size_t offset) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array */
+    return (const void *)((uintptr_t)base + offset * sizeof(float));
+}
+
 /* Asks for the line `offset` floats on, which need not exist, to be brought near. */
 static inline void miniml_prefetch(const void *base, size_t offset) {
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array */
-    __builtin_prefetch((const void *)((uintptr_t)base + offset * sizeof(float)), 0, 2);
-#else
-    (void)base;
-    (void)offset;
-#endif
+    MINIML_PREFETCH(miniml_beyond(base, offset), 0, 2);
+}
+
+/* The same for a line that will soon be written, which other cores must first give up. */
+static inline void miniml_claim(const void *base, size_t offset) {
+    MINIML_PREFETCH(miniml_beyond(base, offset), 1, 3);
 }
 
 /* Rows that are aligned, and padded with zeros to whole lines. Kernels keep the padding zero. */
@@ -61,6 +71,7 @@ typedef struct miniml_mask {
 typedef struct miniml_ahead {
     const float *starts[3];
     size_t arrays, floats; /* how many arrays, and how much of each */
+    bool claims;           /* the first array will be written, and other cores have read it */
 } miniml_ahead;
 
 /* c[rows x width] = a[rows x depth] b[depth x width], for a width of at most one panel. */

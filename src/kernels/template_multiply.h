@@ -61,9 +61,16 @@ INLINED void store_sums(const vec *sums, float *c, size_t last_lanes, const size
     }
 }
 
-INLINED void fetch_lines(const float *base, size_t from, size_t count) {
-    for (size_t at = from; at < from + count; at += MINIML_LINE)
+INLINED void fetch_line(const float *base, size_t at, bool claims) {
+    if (claims)
+        miniml_claim(base, at);
+    else
         miniml_prefetch(base, at);
+}
+
+INLINED void fetch_lines(const float *base, size_t from, size_t count, bool claims) {
+    for (size_t at = from; at < from + count; at += MINIML_LINE)
+        fetch_line(base, at, claims);
 }
 
 /* The innermost loop: rows x vectors sums, all the way down the strip. */
@@ -75,12 +82,13 @@ INLINED void add_products(vec sums[TILE_ROWS][ROW_VECTORS], const strip *s, cons
     const float *fetched = s->fetch.ahead.starts[s->fetch.array];
     const size_t fetch_at = s->fetch.at;
     const size_t fetch_step = s->fetch.step;
+    const bool claims = s->fetch.ahead.claims && s->fetch.array == 0;
     for (size_t k = 0; k < s->depth; k++) {
         vec row[ROW_VECTORS];
         UNROLLED
         for (size_t line = 0; line < FETCHED_LINES; line++)
             if (rows > 1 && vectors > 1)
-                miniml_prefetch(fetched, fetch_at + k * fetch_step + line * MINIML_LINE);
+                fetch_line(fetched, fetch_at + k * fetch_step + line * MINIML_LINE, claims);
         UNROLLED
         for (size_t v = 0; v < vectors; v++)
             row[v] = vec_load(s->b + k * b_step + v * LANES);
@@ -108,13 +116,13 @@ INLINED void dense_tiles(strip *s, size_t tiles, const size_t rows, const size_t
             UNROLLED
             for (size_t r = 0; r < rows; r++) {
                 load_sums(sums[r], c + r * c_step, last_lanes, vectors);
-                fetch_lines(c, (rows + r) * c_step, vectors * LANES);
+                fetch_lines(c, (rows + r) * c_step, vectors * LANES, false);
             }
         }
         const size_t a_step = s->block->a_row_step;
         /* The CPU follows a long row of `a` by itself, once it has seen the start. */
         for (size_t r = 0; a_step > DENSE_DEPTH && r < rows; r++)
-            fetch_lines(s->a, ((tile + 1) * rows + r) * a_step, 6 * MINIML_LINE);
+            fetch_lines(s->a, ((tile + 1) * rows + r) * a_step, 6 * MINIML_LINE, false);
         add_products(sums, s, s->a + tile * rows * a_step, rows, vectors);
         UNROLLED
         for (size_t r = 0; r < rows; r++)
@@ -153,11 +161,11 @@ static void any_dense_tiles(strip *s, size_t tiles, size_t rows, size_t vectors)
 
 /* Spreads the fetching of the block's cold weights, or else of what is ahead, over `steps`. */
 INLINED fetcher fetcher_for(const miniml_block *block, bool cold, size_t lead, size_t steps) {
-    fetcher fetch = {{{block->b, NULL, NULL}, 0, 0}, 0, 0, 0};
+    fetcher fetch = {{{block->b, NULL, NULL}, 0, 0, false}, 0, 0, 0};
     if (block->ahead)
         fetch.ahead = *block->ahead;
     if (cold) {
-        fetch.ahead = (miniml_ahead){{block->b}, 1, block->depth * block->b_step};
+        fetch.ahead = (miniml_ahead){{block->b}, 1, block->depth * block->b_step, false};
         fetch.at = lead * block->b_step;
     }
     if (fetch.ahead.arrays > 0)
@@ -199,7 +207,8 @@ INLINED void masked_rows(strip *given, size_t first, const size_t vectors) {
     const uint64_t *mask = block.mask.words + first * block.mask.step;
     for (size_t r = 0; r < block.rows; r++) {
         for (size_t i = 0; i < s.fetch.ahead.arrays; i++)
-            fetch_lines(given->fetch.ahead.starts[i], s.fetch.at + r * s.fetch.step, s.fetch.step);
+            fetch_lines(given->fetch.ahead.starts[i], s.fetch.at + r * s.fetch.step, s.fetch.step,
+                        s.fetch.ahead.claims && i == 0);
         vec sums[ROW_VECTORS];
         clear_sums(sums, vectors);
         if (s.accumulate)

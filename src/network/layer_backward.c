@@ -16,6 +16,7 @@ typedef struct backward_job {
     const miniml_cells *result;
     const miniml_workspace *workspace;
     miniml_cells turned; /* the deltas transposed */
+    size_t shares;       /* how many ways the turned product cuts the inputs */
 } backward_job;
 
 /* Carries a patch of the result back through the activation and dropout of the layer before. */
@@ -112,8 +113,7 @@ static void turn_deltas(const void *context, miniml_patch patch, size_t member) 
 }
 
 /* The transposed product: weights are broadcast, and vectors run across the batch. */
-static void backward_turned(const void *context, miniml_patch patch, size_t member) {
-    const backward_job *job = context;
+static void backward_turned(const backward_job *job, miniml_patch patch, size_t member) {
     const miniml_network *network = job->network;
     const size_t panel = network->kernels->panel;
     for (size_t row = 0; row < job->deltas->rows; row += panel) {
@@ -125,7 +125,8 @@ static void backward_turned(const void *context, miniml_patch patch, size_t memb
             const miniml_ahead next = {
                 {next_weights(job, first, patch.column, patch.width), NULL, NULL},
                 1,
-                patch.width * weights.stride};
+                patch.width * weights.stride,
+                false};
             miniml_block block =
                 miniml_block_of(patch.width, weights.width, miniml_padded(rows),
                                 weights.values + patch.column * weights.stride, weights.stride, 1);
@@ -143,6 +144,18 @@ static void backward_turned(const void *context, miniml_patch patch, size_t memb
     }
 }
 
+/* The shares are whole lines of inputs, and as equal as can be, so that members end together. */
+static void turned_shares(void *context, size_t begin, size_t end, size_t member) {
+    const backward_job *job = context;
+    const size_t inputs = job->result->width;
+    const uint64_t lines = miniml_groups(inputs, MINIML_LINE);
+    for (size_t share = begin; share < end; share++) {
+        const size_t first = (size_t)(lines * share / job->shares) * MINIML_LINE;
+        const size_t last = (size_t)(lines * (share + 1) / job->shares) * MINIML_LINE;
+        backward_turned(job, (miniml_patch){0, 1, first, miniml_min(last, inputs) - first}, member);
+    }
+}
+
 /* Compares the two ways' cycles for one input, on a machine of 16 lanes. */
 static bool sampling_pays(const miniml_units *input, size_t outputs) {
     const double rows = (double)input->cells.rows;
@@ -157,22 +170,23 @@ void miniml_layer_backward(const miniml_network *network, size_t index, const mi
     const miniml_layer *layer = &network->layers[index];
     const size_t rows = deltas->rows;
     miniml_team *team = miniml_layer_team(workspace->team, layer, rows);
-    const backward_job job = {
+    backward_job job = {
         network,   index,
         deltas,    input,
         dropout,   input_deltas,
-        workspace, {workspace->turned_deltas, layer->outputs, rows, miniml_stride(rows)}};
+        workspace, {workspace->turned_deltas, layer->outputs, rows, miniml_stride(rows)},
+        0};
     if (miniml_layer_is_narrow(layer)) {
         miniml_cover(team, rows, layer->inputs, network->kernels->panel, backward_narrow, &job);
     } else if (sampling_pays(input, layer->outputs)) {
         miniml_cover(team, rows, layer->inputs, MINIML_WORD, backward_sampled, &job);
     } else {
-        const size_t share = miniml_padded(layer->inputs / (2 * miniml_team_size(team)) + 1);
+        const size_t members = miniml_team_size(team);
+        job.shares = miniml_min(miniml_groups(layer->inputs, members * TURNED_INPUTS) * members,
+                                miniml_groups(layer->inputs, MINIML_LINE));
         miniml_cover(miniml_team_for(team, 16 * (double)rows * (double)layer->outputs), 1,
                      layer->outputs, MINIML_MAX_PANEL, turn_deltas, &job);
-        miniml_cover(team, 1, layer->inputs,
-                     team ? miniml_min(share, TURNED_INPUTS) : TURNED_INPUTS, backward_turned,
-                     &job);
+        miniml_team_run(team, job.shares, turned_shares, &job);
     }
 }
 
