@@ -88,19 +88,17 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
         plan->batch = rows < 2000 ? 32 : 128;
     if (plan->epochs == 0)
         plan->epochs = (size_t)clamp(epochs_for(steps, rows, plan->batch), 10, 200);
-    const double decay = fmin(1, weights / weight / 400);
     /* Guessing masked words makes codes that tell a text's topic. A long text has more to spare,
      * and more to move each sum, so it needs a lower rate. */
     if (words) {
         const double length = fmax(1, words_in_a_row(&model->input));
-        settle(&plan->rate, clamp(0.008 / sqrt(length), 0.001, 0.0025));
+        settle(&plan->rate, clamp(0.008 / sqrt(length), 0.001, 0.003));
         settle(&plan->masking_noise, 0.2 + 0.1 * redundancy(length));
         settle(&plan->momentum, 0.5);
-        settle(&plan->weight_decay, decay);
     }
     settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
     settle(&plan->momentum, from_pca ? 0.7 : 0.9);
-    settle(&plan->weight_decay, from_pca ? 0.6 * decay : 0);
+    settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
 }
 
 void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,
