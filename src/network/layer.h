@@ -72,6 +72,7 @@ typedef struct miniml_workspace {
     float *scratch; /* `scratch_size` floats for each member of the team */
     size_t scratch_size;
     float *turned_deltas;
+    float *second_half; /* of a backward product that is summed in two */
     uint64_t *turned_mask;
 } miniml_workspace;
 

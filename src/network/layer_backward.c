@@ -7,6 +7,12 @@
 #define TURNED_INPUTS MINIML_LEARNED_ROWS
 #define SAMPLED_ROWS 64
 
+/* The outputs from `first` up to `end`, and where their sums go. */
+typedef struct part {
+    size_t first, end;
+    miniml_cells sums;
+} part;
+
 typedef struct backward_job {
     const miniml_network *network;
     size_t index;
@@ -15,6 +21,8 @@ typedef struct backward_job {
     miniml_dropout dropout;
     const miniml_cells *result;
     const miniml_workspace *workspace;
+    part parts[2];
+    size_t part_count;
     miniml_cells turned; /* the deltas transposed */
     size_t shares;       /* how many ways the turned product cuts the inputs */
 } backward_job;
@@ -54,24 +62,29 @@ static void backward_narrow(const void *context, miniml_patch patch, size_t memb
     finish(job, patch);
 }
 
-/* Where the weights of `count` inputs from `input` on lie in the panel after that of output
- * `first`. After the last panel come the next inputs of the first. */
-static const float *next_weights(const backward_job *job, size_t first, size_t input,
-                                 size_t count) {
+/* Where the weights of the patch's inputs lie in the panel after that of output `first`. After the
+ * part's last panel come the next inputs of its first. */
+static const float *next_weights(const backward_job *job, const part *p, size_t first,
+                                 miniml_patch patch) {
     const miniml_network *network = job->network;
     first += network->kernels->panel;
-    const bool wraps = first >= job->deltas->width;
+    const bool wraps = first >= p->end;
     const miniml_cells next =
-        miniml_network_panel(network, network->parameters, job->index, wraps ? 0 : first);
-    return next.values + (wraps ? input + count : input) * next.stride;
+        miniml_network_panel(network, network->parameters, job->index, wraps ? p->first : first);
+    return next.values + (patch.column + (wraps ? patch.width : 0)) * next.stride;
 }
 
-/* One dot product for each cell whose ReLU was on, and nothing for the others. */
+/* One dot product for each cell whose ReLU was on, and nothing for the others. The patches cover
+ * the parts' sums side by side, each a whole number of words wide. */
 static void backward_sampled(const void *context, miniml_patch patch, size_t member) {
     const backward_job *job = context;
     const miniml_network *network = job->network;
     const miniml_mask *mask = &job->input->mask;
     const size_t panel = network->kernels->panel;
+    const size_t span = miniml_groups(job->result->width, MINIML_WORD) * MINIML_WORD;
+    const part *p = &job->parts[patch.column / span];
+    patch.column %= span;
+    patch.width = miniml_min(patch.width, job->result->width - patch.column);
     uint64_t every[SAMPLED_ROWS];
     for (size_t r = 0; !job->input->marked && r < SAMPLED_ROWS; r++)
         every[r] = UINT64_MAX >> (MINIML_WORD - patch.width);
@@ -85,62 +98,63 @@ static void backward_sampled(const void *context, miniml_patch patch, size_t mem
             .a_step = job->deltas->stride,
             .lanes = scratch_of(job, member),
         };
-        for (size_t first = 0; first < job->deltas->width; first += panel) {
+        for (size_t first = p->first; first < p->end; first += panel) {
             const miniml_cells weights =
                 miniml_network_panel(network, network->parameters, job->index, first);
             samples.width = weights.stride;
             samples.a = job->deltas->values + row * samples.a_step + first;
             samples.b = weights.values + patch.column * weights.stride;
-            samples.accumulate = first > 0;
-            samples.next_b =
-                row == patch.row ? next_weights(job, first, patch.column, patch.width) : NULL;
+            samples.accumulate = first > p->first;
+            samples.next_b = row == patch.row ? next_weights(job, p, first, patch) : NULL;
             network->kernels->sample(&samples);
         }
         const miniml_cells cells =
-            miniml_cells_part(job->result, row, samples.rows, patch.column, patch.width);
+            miniml_cells_part(&p->sums, row, samples.rows, patch.column, patch.width);
         network->kernels->collect(&cells, samples.words, samples.lanes);
     }
-    finish(job, patch);
+    if (job->part_count == 1)
+        finish(job, patch);
 }
 
 static void turn_deltas(const void *context, miniml_patch patch, size_t member) {
     const backward_job *job = context;
-    const miniml_cells part =
+    const miniml_cells cells =
         miniml_cells_part(&job->turned, patch.column, patch.width, 0, job->turned.width);
     (void)member;
-    job->network->kernels->transpose(&part, job->deltas->values + patch.column,
+    job->network->kernels->transpose(&cells, job->deltas->values + patch.column,
                                      job->deltas->stride);
 }
 
 /* The transposed product: weights are broadcast, and vectors run across the batch. */
-static void backward_turned(const backward_job *job, miniml_patch patch, size_t member) {
+static void backward_turned(const backward_job *job, const part *p, miniml_patch patch,
+                            size_t member) {
     const miniml_network *network = job->network;
     const size_t panel = network->kernels->panel;
     for (size_t row = 0; row < job->deltas->rows; row += panel) {
         const size_t rows = miniml_min(panel, job->deltas->rows - row);
         float *sums = scratch_of(job, member);
-        for (size_t first = 0; first < job->deltas->width; first += panel) {
+        for (size_t first = p->first; first < p->end; first += panel) {
             const miniml_cells weights =
                 miniml_network_panel(network, network->parameters, job->index, first);
-            const miniml_ahead next = {
-                {next_weights(job, first, patch.column, patch.width), NULL, NULL},
-                1,
-                patch.width * weights.stride,
-                false};
+            const miniml_ahead next = {{next_weights(job, p, first, patch), NULL, NULL},
+                                       1,
+                                       patch.width * weights.stride,
+                                       false};
             miniml_block block =
                 miniml_block_of(patch.width, weights.width, miniml_padded(rows),
                                 weights.values + patch.column * weights.stride, weights.stride, 1);
             block.b = job->turned.values + first * job->turned.stride + row;
             block.b_step = job->turned.stride;
             block.c = sums;
-            block.accumulate = first > 0;
+            block.accumulate = first > p->first;
             block.ahead = network->size > MINIML_CACHED_FLOATS && row == 0 ? &next : NULL;
             network->kernels->multiply(&block);
         }
         const miniml_cells cells =
-            miniml_cells_part(job->result, row, rows, patch.column, patch.width);
+            miniml_cells_part(&p->sums, row, rows, patch.column, patch.width);
         network->kernels->transpose(&cells, sums, miniml_padded(rows));
-        finish(job, (miniml_patch){row, rows, patch.column, patch.width});
+        if (job->part_count == 1)
+            finish(job, (miniml_patch){row, rows, patch.column, patch.width});
     }
 }
 
@@ -149,11 +163,39 @@ static void turned_shares(void *context, size_t begin, size_t end, size_t member
     const backward_job *job = context;
     const size_t inputs = job->result->width;
     const uint64_t lines = miniml_groups(inputs, MINIML_LINE);
-    for (size_t share = begin; share < end; share++) {
+    for (size_t item = begin; item < end; item++) {
+        const size_t share = item % job->shares;
         const size_t first = (size_t)(lines * share / job->shares) * MINIML_LINE;
         const size_t last = (size_t)(lines * (share + 1) / job->shares) * MINIML_LINE;
-        backward_turned(job, (miniml_patch){0, 1, first, miniml_min(last, inputs) - first}, member);
+        backward_turned(job, &job->parts[item / job->shares],
+                        (miniml_patch){0, 1, first, miniml_min(last, inputs) - first}, member);
     }
+}
+
+/* The other two products give each core some of the outputs, and a weight that another core has
+ * read is slow to update, above all from another die. So a large layer's sum is made in two halves
+ * of its outputs, which are then added. More parts would cost more in sums than they save. */
+static void cut_outputs(backward_job *job) {
+    const size_t outputs = job->deltas->width;
+    const size_t middle = miniml_groups(outputs, 2 * MINIML_MAX_PANEL) * MINIML_MAX_PANEL;
+    const bool halved = outputs >= 2 * miniml_max(MINIML_MAX_PANEL, job->deltas->rows) &&
+                        outputs * job->result->width > MINIML_CACHED_FLOATS;
+    job->part_count = halved ? 2 : 1;
+    job->parts[0] = (part){0, halved ? middle : outputs, *job->result};
+    job->parts[1] = (part){middle, outputs, *job->result};
+    job->parts[1].sums.values = job->workspace->second_half;
+}
+
+static void add_halves(const void *context, miniml_patch patch, size_t member) {
+    const backward_job *job = context;
+    (void)member;
+    for (size_t r = patch.row; r < patch.row + patch.rows; r++) {
+        const size_t at = r * job->result->stride + patch.column;
+        job->network->kernels->combine(job->result->values + at, job->result->values + at,
+                                       job->parts[1].sums.values + at, 1, MINIML_ADD_MULTIPLE,
+                                       patch.width);
+    }
+    finish(job, patch);
 }
 
 /* Compares the two ways' cycles for one input, on a machine of 16 lanes. */
@@ -170,24 +212,35 @@ void miniml_layer_backward(const miniml_network *network, size_t index, const mi
     const miniml_layer *layer = &network->layers[index];
     const size_t rows = deltas->rows;
     miniml_team *team = miniml_layer_team(workspace->team, layer, rows);
-    backward_job job = {
-        network,   index,
-        deltas,    input,
-        dropout,   input_deltas,
-        workspace, {workspace->turned_deltas, layer->outputs, rows, miniml_stride(rows)},
-        0};
+    const size_t panel = network->kernels->panel;
+    backward_job job; /* set field by field, for the reason that miniml_block_of gives */
+    job.network = network;
+    job.index = index;
+    job.deltas = deltas;
+    job.input = input;
+    job.dropout = dropout;
+    job.result = input_deltas;
+    job.workspace = workspace;
     if (miniml_layer_is_narrow(layer)) {
-        miniml_cover(team, rows, layer->inputs, network->kernels->panel, backward_narrow, &job);
-    } else if (sampling_pays(input, layer->outputs)) {
-        miniml_cover(team, rows, layer->inputs, MINIML_WORD, backward_sampled, &job);
+        miniml_cover(team, rows, layer->inputs, panel, backward_narrow, &job);
+        return;
+    }
+    cut_outputs(&job);
+    if (sampling_pays(input, layer->outputs)) {
+        const size_t words = job.part_count * miniml_groups(layer->inputs, MINIML_WORD);
+        miniml_cover(team, rows, words * MINIML_WORD, MINIML_WORD, backward_sampled, &job);
     } else {
-        const size_t members = miniml_team_size(team);
+        const size_t members = miniml_groups(miniml_team_size(team), job.part_count);
+        job.turned =
+            (miniml_cells){workspace->turned_deltas, layer->outputs, rows, miniml_stride(rows)};
         job.shares = miniml_min(miniml_groups(layer->inputs, members * TURNED_INPUTS) * members,
                                 miniml_groups(layer->inputs, MINIML_LINE));
         miniml_cover(miniml_team_for(team, 16 * (double)rows * (double)layer->outputs), 1,
                      layer->outputs, MINIML_MAX_PANEL, turn_deltas, &job);
-        miniml_team_run(team, job.shares, turned_shares, &job);
+        miniml_team_run(team, job.part_count * job.shares, turned_shares, &job);
     }
+    if (job.part_count == 2)
+        miniml_cover(team, rows, layer->inputs, panel, add_halves, &job);
 }
 
 void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
@@ -195,10 +248,13 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
                            miniml_team *team) {
     size_t inputs = 0;
     size_t outputs = 0; /* of the layers that need the two ways for wide layers */
+    size_t stride = 0;  /* of their inputs */
     for (size_t i = first; i < network->depth; i++) {
         inputs = miniml_max(inputs, network->layers[i].inputs);
-        if (i > first && !miniml_layer_is_narrow(&network->layers[i]))
+        if (i > first && !miniml_layer_is_narrow(&network->layers[i])) {
             outputs = miniml_max(outputs, network->layers[i].outputs);
+            stride = miniml_max(stride, miniml_stride(network->layers[i].inputs));
+        }
     }
     const size_t lanes = outputs ? miniml_min(rows, SAMPLED_ROWS) * MINIML_WORD * MINIML_LINE : 0;
     workspace->team = team;
@@ -207,6 +263,8 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
         miniml_arena_take(arena, miniml_team_size(team), workspace->scratch_size * sizeof(float));
     workspace->turned_deltas =
         miniml_arena_take(arena, outputs, miniml_times(miniml_stride(rows), sizeof(float)));
+    workspace->second_half =
+        miniml_arena_take(arena, miniml_min(rows, outputs / 2), stride * sizeof(float));
     workspace->turned_mask =
         miniml_arena_take(arena, inputs, miniml_groups(rows, MINIML_WORD) * sizeof(uint64_t));
 }

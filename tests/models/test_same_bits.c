@@ -20,6 +20,7 @@ static const struct {
     {150, 400, 2, 0.9F,
      "autoencoder layers=200,9 scale=tfidf batch=50 epochs=2 masking_noise=0.2 validation=0"},
     {130, 300, 2, 0.5F, "classic-autoencoder layers=170,66 epochs=2 pretrain_epochs=1"},
+    {90, 30, 2, 0.5F, "classifier layers=270,333,280 batch=37 epochs=2 dropout=0.5"},
     {1500, 260, 2, 0.6F, "pca layers=20 scale=standard"},
     /* These have narrow layers, or one row a step. */
     {60, 50, 3, 0.7F, "classifier layers=none epochs=3 balanced=yes masking_noise=0.2"},

@@ -367,6 +367,9 @@ static const trial large_trials[] = {
      .dropout = 0.1F,
      .threads = 7},
     {300, 2, {9, 100, 70}, SIGMOID, LINEAR, .goal = VALUES, .weighted = true},
+    /* Large layers, whose sums go back in two halves: cell by cell, and across the batch. */
+    {70, 2, {9, 230, 290}, RELU, LINEAR, .goal = VALUES, .bias = -0.3F, .threads = 2},
+    {21, 2, {9, 170, 401}, TANH, LINEAR, .goal = VALUES, .dropout = 0.1F, .threads = 3},
     /* A narrow layer with work enough to share. */
     {120, 2, {3, 1000, 4}, TANH, TANH, .goal = CLASSES, .threads = 3},
     /* A head on a frozen encoder, and a later stage of layer-wise pretraining. */
