@@ -29,7 +29,7 @@ static const struct {
     {90, 20, 2, 0.5F, "autoencoder layers=60,2 loss=cross-entropy epochs=3 dropout=0.1"},
 };
 
-#define THREADED_CASES 5
+#define THREADED_CASES 6
 
 static problem problem_of(int index) {
     return new_problem(cases[index].rows, cases[index].columns, cases[index].classes,
