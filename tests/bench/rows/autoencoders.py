@@ -22,7 +22,7 @@ MNIST_OPTIONS: Options = {
     "scale": "none",
     "loss": "cross-entropy",
     "pretrain": "none",
-    "epochs": 200,
+    "epochs": 100,
     "batch": 128,
     "rate": 0.001,
     "weight_decay": 0.3,
