@@ -7,6 +7,7 @@
 
 static const char opening_text[] =
     "#include <stddef.h>\n"
+    "#include <stdint.h>\n"
     "\n"
     "#ifdef __GNUC__\n"
     "#define @_STATIC __attribute__((unused)) static\n"
@@ -144,7 +145,10 @@ static const char plain_cell_text[] =
     "        const float x = input[i];\n";
 
 static const char filled_cell_text[] =
-    "        const float x = input[i] < 0.0f || input[i] >= 0.0f ? input[i] : $_medians[i];\n";
+    "        uint32_t bits = 0; /* they tell a NaN even under -ffast-math */\n"
+    "        for (size_t b = 0; b < sizeof bits; b++)\n"
+    "            ((unsigned char *)&bits)[b] = ((const unsigned char *)&input[i])[b];\n"
+    "        const float x = (bits & 0x7FFFFFFFu) > 0x7F800000u ? $_medians[i] : input[i];\n";
 
 static const char no_scaling_text[] =
     "        scaled[i] = x;\n"

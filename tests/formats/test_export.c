@@ -121,8 +121,8 @@ START_TEST(names_stay_text_and_gaps_are_filled) {
                  "           odd_input_names[2]);\n"
                  "    printf(\"%s|%d\", odd_label_name(1), p[0] >= q[0] && p[0] <= q[0]);\n"
                  "}\n");
-    ck_assert_str_eq(printed_by(compilers[0]), "*/ \"a\\|$@?\?/%s|\xC3\xA9"
-                                               "7|x\n#error|1");
+    ck_assert_str_eq(printed_by("cc -std=c99 -O2 -ffast-math"), "*/ \"a\\|$@?\?/%s|\xC3\xA9"
+                                                                "7|x\n#error|1");
     miniml_model_free(model);
     miniml_dataset_free(data);
 }
