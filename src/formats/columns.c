@@ -337,6 +337,21 @@ static miniml_status choose_again(miniml_reading *reading, const char *option, c
     return apply_option(reading, option, list, role);
 }
 
+/* Where columns are matched by name, the extra ones are skipped anyway, and no input can be. */
+static miniml_status check_ignored(miniml_reading *reading) {
+    const char *list = reading->options.ignore;
+    if (reading->by_place || repeats_first(reading->first, list, MINIML_ROLE_IGNORED))
+        return MINIML_OK;
+    miniml_text item;
+    for (size_t index; next_column(reading->schema, &list, &item, &index);)
+        if (index != MINIML_NOWHERE && miniml_is_input(&reading->schema->columns[index]))
+            return MINIML_REFUSE(
+                reading, MINIML_ERROR_ARGUMENT, 0,
+                "the option \"ignore\" names \"%s\", which was an input in training",
+                MINIML_SHOWN(item));
+    return MINIML_OK;
+}
+
 static miniml_status assign_later(miniml_reading *reading) {
     const miniml_schema *first = first_table(reading);
     miniml_schema *schema = reading->schema;
@@ -357,8 +372,10 @@ static miniml_status assign_later(miniml_reading *reading) {
     const bool renamed_id =
         schema->names.count && reading->options.id &&
         miniml_names_find(&schema->names, miniml_text_of(reading->options.id)) != MINIML_NOWHERE;
+    const bool other_target = !repeats_first(first, own_target(reading), MINIML_ROLE_TARGET);
+    MINIML_TRY(check_ignored(reading));
     MINIML_TRY(choose_again(reading, "target", own_target(reading), MINIML_ROLE_TARGET,
-                            reading->new_target));
+                            reading->new_target || other_target));
     MINIML_TRY(choose_again(reading, "id", reading->options.id, MINIML_ROLE_ID, renamed_id));
     take_row_names(schema);
     if (reading->new_target && !reading->options.labels &&

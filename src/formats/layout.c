@@ -329,6 +329,35 @@ static void place_data(miniml_layout *layout, const table_sample *sample, size_t
             miniml_max(layout->width, miniml_min(sample->cells, reading->first->column_count));
 }
 
+/* A later file's header that is not separated like its rows would pass for a title, and the columns
+ * would then be taken by place, whatever it says of their order. */
+static miniml_status check_title(miniml_line title, miniml_reading *reading) {
+    const miniml_schema *first = reading->first;
+    for (const char *separator = "\t;,| "; *separator; separator++) {
+        size_t known = 0;
+        miniml_line rest = title;
+        for (miniml_cell cell; miniml_next_cell(&rest, *separator, &cell);)
+            known += miniml_find_word(&first->names, cell.text) != MINIML_NOWHERE;
+        if (known >= miniml_max(first->slot_count, 2))
+            return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, title.number,
+                                 "these are the columns' names, but they are not separated as the "
+                                 "rows' cells are; mend the line");
+    }
+    return MINIML_OK;
+}
+
+static miniml_status check_titles(const miniml_layout *layout, const table_sample *sample,
+                                  miniml_reading *reading) {
+    if (!reading->first || reading->rows_wanted || layout->header.at ||
+        reading->options.header != MINIML_AUTO)
+        return MINIML_OK;
+    if (sample->comment_count)
+        MINIML_TRY(check_title(sample->comment.line, reading));
+    for (size_t i = 0; sample->rows[i].line.number < layout->first_line; i++)
+        MINIML_TRY(check_title(sample->rows[i].line, reading));
+    return MINIML_OK;
+}
+
 /* ---- The decimal mark --------------------------------------------------------------------------
  */
 
@@ -381,10 +410,11 @@ static miniml_status find_point(miniml_reading *reading, miniml_lines lines, siz
     const mark_votes *votes = comma ? &commas : &points;
     reading->point = comma ? ',' : '.';
     if (votes->numbers && !votes->sure && (comma || lines.separator == ';'))
-        return MINIML_REFUSE(reading, MINIML_ERROR_DATA, votes->line,
-                             "\"%s\" may have a decimal mark or a thousands separator; set the "
-                             "option \"decimal\" to \"%c\", or save the numbers without separators",
-                             MINIML_SHOWN(votes->example), reading->point);
+        return MINIML_REFUSE(
+            reading, MINIML_ERROR_DATA, votes->line,
+            "\"%s\" may have a decimal mark or a thousands separator; for thousands, "
+            "save the numbers without it, and for decimals, set the option \"decimal\" to \"%c\"",
+            MINIML_SHOWN(votes->example), reading->point);
     return MINIML_OK;
 }
 
@@ -413,6 +443,7 @@ miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size
             MINIML_SHOWN(((miniml_text){row->line.at, (size_t)(row->line.end - row->line.at)})));
     if (found == ROW_IS_DATA) {
         place_data(layout, &sample, top, reading);
+        MINIML_TRY(check_titles(layout, &sample, reading));
     } else if (row->cells + skip < sample.reach) {
         return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, row->line.number,
                              "the header has %zu names, but the rows have %zu cells", row->cells,

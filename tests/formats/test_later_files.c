@@ -19,6 +19,9 @@ static const read_case cases[] = {
     {NAMED, "id=n", "7:2,0,1", ",a,c\n7,2,red\n"},
     {NAMED, "id=n", "!the input column \"c\" is missing", "a,y\n1,cat\n"},
     {NAMED, "id=n", "!line 3, column 1 (\"a\"): \"x\" is not a number", "a,c\n1,red\nx,red\n"},
+    {NAMED, "id=n", "!line 1: these are the columns' names", "# c a\nred,2\nblue,3\n"},
+    {NAMED, "id=n", "!line 1: these are the columns' names", "a;c\n2,red\n3,blue\n"},
+    {NAMED, "id=n", "s:2,0,1|t:3,1,0", "A survey\ns,2,red\nt,3,blue\n"},
     {NAMED, "id=n", "!libsvm cannot hold", "1 1:1\n"},
     {"a,A,y\n1,2,0\n", "", "!the input column \"A\" is missing", "a,y\n1,0\n"},
     {"a,a,y\n1,2,0\n", "", "3,4", "a,a\n3,4\n"},
@@ -114,6 +117,17 @@ START_TEST(reads_for_a_model) {
     miniml_model *model = fitted_on(NAMED, "id=n&epochs=1");
     check_for(model, "y,c,a\ndog,red,\n", NULL, "3,0,1>dog#1 missing=1");
     check_for(model, "truth,c,a,row\ndog,red,1,z\n", "target=truth&id=row", "z:1,0,1>dog#1");
+    check_for(model, "y,c,a,checked\ncat,red,1,dog\n", "target=checked", "1,0,1>dog#1");
+    check_for(model, "y,c,a,note\ncat,red,1,x\n", "ignore=note", "1,0,1>cat#0");
+    const char *const mistakes[][2] = {{"target=z", "not one of the 3"},
+                                       {"ignore=a", "was an input"}};
+    for (size_t i = 0; i < MINIML_COUNT(mistakes); i++) {
+        const miniml_options options = options_from(mistakes[i][0]);
+        miniml_dataset *data;
+        ASSERT_FAILS(miniml_dataset_read_for(&data, scratch_text("t", "y,c,a\ncat,red,1\n"), model,
+                                             &options, &error),
+                     MINIML_ERROR_ARGUMENT, mistakes[i][1]);
+    }
     miniml_model_free(model);
 }
 END_TEST
