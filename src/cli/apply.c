@@ -166,11 +166,18 @@ int run_eval(const request *given) {
     int status = begin(&job, given, TO_SCORE);
     if (status)
         return end(&job, status);
+    const miniml_contents *contents = miniml_dataset_contents(job.data);
+    if (!contents->labels && !contents->targets &&
+        preset_for(miniml_model_summary(job.model)->kind) != MINIML_PRESET_AUTOENCODER)
+        return end(&job, fail(EXIT_FAILED,
+                              "%s has no targets to score against: name their column with "
+                              "--target, or their file with --labels",
+                              given->operands[1]));
     if (miniml_model_score(job.model, job.data, &scores, &error))
         return end(&job, fail_with(&error));
 
     report_unseen_labels(&job, given->flags[FLAG_JSON] != NULL);
-    size_t rows = miniml_dataset_contents(job.data)->rows;
+    size_t rows = contents->rows;
     if (given->flags[FLAG_JSON]) {
         report_scores_json(stdout, &scores, rows);
     } else {

@@ -60,7 +60,8 @@ static bool next_argument(cursor *at, argument *next) {
 
     if (name[length])
         next->value = name + length + 1;
-    else if (!listed(switches, next->name) && *at->words && strncmp(*at->words, "--", 2) != 0)
+    else if (!listed(switches, next->name) && *at->words && strncmp(*at->words, "--", 2) != 0 &&
+             strcmp(*at->words, "-o") != 0)
         next->value = *at->words++;
     return true;
 }
@@ -110,9 +111,10 @@ int parse_request(request *parsed, const verb *chosen, char **words) {
         if (*next.name ? take_flag(parsed, &next, at) : take_operand(parsed, next.word))
             return EXIT_USAGE;
 
-    for (size_t i = 0; i < COUNT(parsed->operands); i++)
-        if (chosen->operands[i] && !parsed->operands[i])
-            return fail(EXIT_USAGE, "%s needs %s", chosen->name, chosen->operands[i]);
+    const char *second = chosen->operands[1];
+    if (!parsed->operands[second != NULL])
+        return fail(EXIT_USAGE, "%s needs %s%s%s", chosen->name, chosen->operands[0],
+                    second ? " and " : "", second ? second : "");
     if (chosen->needs_output && !parsed->flags[FLAG_OUTPUT])
         return fail(EXIT_USAGE, "%s needs -o and a file to write", chosen->name);
 

@@ -144,6 +144,9 @@ int close_results(FILE *stream, int exit_status);
  * which may be NULL. */
 int check_outputs(const request *given, const char *const *inputs, size_t count);
 
+/* Fails if a model is to be saved under the ending of another kind of file. */
+int check_model_name(const char *path);
+
 /* ---- system.c: all that is not ISO C --------------------------------------------------------- */
 
 /* Makes a closed pipe or a file size limit an error from the write, and not a fatal signal. */

@@ -106,7 +106,7 @@ int run_import(const request *given) {
     miniml_activation list[MOST_IMPORTED_LAYERS];
     size_t count = 0;
     miniml_preset preset = MINIML_PRESET_CLASSIFIER;
-    if (take_preset(&preset, given) ||
+    if (take_preset(&preset, given) || check_model_name(given->flags[FLAG_OUTPUT]) ||
         take_activations(list, &count, given->flags[FLAG_ACTIVATIONS]))
         return EXIT_USAGE;
     int status = check_outputs(given, &given->operands[1], 1);

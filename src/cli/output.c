@@ -86,6 +86,17 @@ static int check_output(const char *path, const char *const *inputs, size_t coun
     return EXIT_OK;
 }
 
+/* A model saved under such a name would pass for an export, or replace a user's data. */
+int check_model_name(const char *path) {
+    static const char *const endings[] = {".h", ".onnx", ".csv", ".tsv", ".npy", ".svm", ".svg"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < COUNT(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return fail(EXIT_USAGE, "a model is not a %s file: name it MODEL.safetensors%s", ending,
+                        i < 2 ? ", and then use 'miniml export'" : "");
+    return EXIT_OK;
+}
+
 int check_outputs(const request *given, const char *const *inputs, size_t count) {
     const char *output = given->flags[FLAG_OUTPUT];
     const char *plot = given->flags[FLAG_PLOT];

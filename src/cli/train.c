@@ -29,7 +29,8 @@ static int plan(training *job) {
     const request *given = job->given;
     miniml_preset preset = MINIML_PRESET_CLASSIFIER;
     if (take_preset(&preset, given) || take_options(&job->options, preset, given) ||
-        take_folds(&job->folds, given->flags[FLAG_FOLDS]))
+        take_folds(&job->folds, given->flags[FLAG_FOLDS]) ||
+        check_model_name(given->flags[FLAG_OUTPUT]))
         return EXIT_USAGE;
 
     bool autoencoder = strcmp(given->operands[0], "autoencoder") == 0;
@@ -38,6 +39,8 @@ static int plan(training *job) {
                                 "as --layers 1000,500,50");
     if (autoencoder && given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--encoder is for a classifier or a regressor");
+    if (job->options.freeze_encoder && !given->flags[FLAG_ENCODER])
+        return fail(EXIT_USAGE, "--freeze-encoder needs --encoder");
     if (!autoencoder && job->options.pretrain > MINIML_PRETRAIN_NONE)
         return fail(EXIT_USAGE,
                     "--pretrain is for an autoencoder: train one, and give it as --encoder");

@@ -13,7 +13,9 @@ refuses 1 'cannot write nowhere/loss' train classifier data.csv -o model --plot 
 mkdir folder
 refuses 1 'cannot write folder' train classifier data.csv -o folder
 ln -s data.csv link.csv
-refuses 2 'replace the input' train classifier data.csv -o ./data.csv
+cp data.csv rows
+refuses 2 'replace the input' train classifier rows -o ./rows
+rm rows
 refuses 2 'replace the input' train classifier data.csv -o new --plot link.csv
 refuses 2 'replace the input' predict model data.csv -o model
 refuses 2 'both name' train classifier data.csv -o new --plot new

@@ -25,7 +25,11 @@ while read -r flag; do
 done <unique
 
 refuses 2 "no verb 'fit'" fit
-refuses 2 'needs DATA' train classifier -o model
+refuses 2 'needs the kind of model and DATA' train data.csv -o model
+refuses 2 'miniml export' train classifier data.csv -o model.h
+refuses 2 'not a .csv file' train classifier data.csv -o other.csv
+refuses 2 '--balanced needs a value' train classifier data.csv --balanced -o model
+refuses 2 'needs --encoder' train classifier data.csv --freeze-encoder yes -o model
 refuses 2 'needs -o' train classifier data.csv
 refuses 2 '-o needs a value' train classifier data.csv -o
 refuses 2 '--target needs a value' train classifier data.csv -o model --target --classic
@@ -47,7 +51,7 @@ refuses 2 '--classic' train regressor data.csv -o model --classic
 refuses 2 '--layers' train autoencoder data.csv -o model
 refuses 2 '--encoder' train autoencoder data.csv -o model --layers 2 --encoder other
 refuses 2 '--pretrain' train classifier data.csv -o model --pretrain pca
-refuses 2 'needs DATA' predict model
+refuses 2 'needs MODEL and DATA' predict model
 refuses 2 'no flag --epochs' predict model data.csv --epochs 3
 refuses 2 'threads' predict model data.csv --threads some
 refuses 2 'no flag -o' eval model data.csv -o scores
