@@ -12,12 +12,10 @@ static int pretrain(miniml_autoencoder **encoder, const miniml_matrix *x, miniml
     miniml_options options;
     miniml_options_init(&options, MINIML_PRESET_AUTOENCODER);
     options.scale = MINIML_SCALE_TFIDF;
-    options.masking_noise = 0.5; /* guessing hidden words teaches it which words go together */
-    options.epochs = 15;
 
     printf("Training an autoencoder on %zu rows, with no labels\n", miniml_matrix_rows(x));
     fflush(stdout);
-    return miniml_options_set(&options, "layers", "600,200", error) ||
+    return miniml_options_set(&options, "layers", "1000,500,50", error) ||
            miniml_autoencoder_create(encoder, &options, error) ||
            miniml_autoencoder_fit(*encoder, x, error);
 }
