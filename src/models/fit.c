@@ -50,8 +50,9 @@ static miniml_team *team_for(const miniml_course *course, size_t epochs, double 
             largest, miniml_layer_work(&network->layers[i], miniml_min(course->plan.batch, rows)));
     const double work = (double)epochs * miniml_epoch_work(network->layers, network->depth, rows,
                                                            course->plan.batch);
+    /* A step whose products are barely worth sharing loses that in its other work. */
     return miniml_runtime_team(course->runtime,
-                               other_work + (largest >= MINIML_SHARED_WORK ? work : 0));
+                               other_work + (largest >= 4 * MINIML_SHARED_WORK ? work : 0));
 }
 
 /* Sets the course's training and validation rows. */
