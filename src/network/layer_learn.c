@@ -60,8 +60,7 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
     const size_t width = miniml_padded(patch.width);
     const size_t start = job->network->weights_at[job->index] + patch.column * job->input->width;
     const bool cold = job->network->size > MINIML_CACHED_FLOATS && !job->ending->sums;
-    /* The backward product, which is shared by inputs, has just had other cores read the weights.
-     */
+    /* The backward product may have had other cores read these weights. */
     const bool shared = job->workspace->team && job->index > 0;
     const size_t piece = cold ? MINIML_LEARNED_ROWS / 2 : MINIML_LEARNED_ROWS;
     for (size_t i = patch.row; i < patch.row + patch.rows; i += piece) {

@@ -42,7 +42,7 @@ works predict model unlabelled.csv
 check cmp out labels.csv
 works eval model unlabelled.csv --json
 has err 'Left out 3 rows'
-refuses 1 '(target|label|diagnosis)' eval model reversed.csv
+refuses 1 'reversed.csv has no targets.*--target' eval model reversed.csv
 cut -d, -f2- "$cancer/test.csv" >short.csv
 refuses 1 'mean_radius' predict model short.csv
 

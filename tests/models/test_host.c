@@ -97,7 +97,7 @@ START_TEST(two_fits_run_at_once_on_the_same_rows) {
 END_TEST
 
 static const char *const deep_callers[] = {
-    "autoencoder layers=140,70,8 epochs=1 threads=2",
+    "autoencoder layers=400,140,8 epochs=1 threads=2",
     "classic-autoencoder layers=9,9,9,9,9,9,9,9,9,9,9,9,9,9,9,9 epochs=1 pretrain_epochs=1",
     "classifier layers=400,200 epochs=1 validation=0.1 threads=2",
 };
