@@ -24,7 +24,7 @@ make install         also uninstall; PREFIX, LIBDIR, INCLUDEDIR, BINDIR, MANDIR,
 make amalgamation    build/amalgamation/miniml.c and miniml.h
 make dist            a tarball of the last commit, under build/
 make setup           install Check if it is missing
-make test            TESTS="matrix formats/test_json" for some; AMALGAMATED=1 tests that form
+make test            TESTS="matrix text/test_json" for some; AMALGAMATED=1 tests that form
 make coverage        line coverage of src/
 make lint, format    FILES="src/base tests/base/test_number.c" for some
 make bench           against other libraries; BENCH holds its arguments
@@ -212,7 +212,7 @@ build/amalgamation/miniml.c: pkgconfig/amalgamate.py include/miniml.h LICENSE $(
 
 # ---- Tests: the same sources with their asserts on ------------------------------------------------
 
-# TESTS holds folders or programs under tests/, such as "matrix formats/test_json".
+# TESTS holds folders or programs under tests/, such as "matrix text/test_json".
 ALL_TESTS := $(sort $(wildcard tests/*/test_*.c tests/*/test_*.sh))
 tests_named = $(or $(filter tests/$1/% tests/$1.c tests/$1.sh,$(ALL_TESTS)),$(error no test is $1))
 CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(call tests_named,$(name))),$(ALL_TESTS))

@@ -1,38 +1,135 @@
+/* The product of matrices in a user's memory, which have no padding and may be transposed. */
 #include "kernels/product.h"
+
+#include "base/memory.h"
 
 #include <string.h>
 
-typedef struct covering {
-    size_t rows, columns, panel;
-    size_t bands; /* how many ways each panel's rows are cut */
-    miniml_patch_task *task;
-    const void *context;
-} covering;
+#define PACKED_DEPTH 384  /* rows of b packed at a time */
+#define PACKED_ROWS 48    /* rows of a transposed a packed at a time */
+#define FEW_ROWS 12       /* up to here, packing b costs more than it saves */
+#define SMALL_FLOATS 4608 /* scratch that the stack can spare */
 
-static void do_patches(void *context, size_t begin, size_t end, size_t member) {
-    const covering *cover = context;
-    const uint64_t rows = cover->rows;
-    for (size_t item = begin; item < end; item++) {
-        const size_t band = item % cover->bands;
-        const size_t row = (size_t)(rows * band / cover->bands);
-        const size_t column = item / cover->bands * cover->panel;
-        const miniml_patch patch = {row, (size_t)(rows * (band + 1) / cover->bands) - row, column,
-                                    miniml_min(cover->panel, cover->columns - column)};
-        cover->task(cover->context, patch, member);
+typedef struct multiplication {
+    const miniml_kernels *kernels;
+    miniml_cells c;
+    miniml_operand a, b;
+    size_t depth;
+    size_t slab;         /* the depth that is packed at a time */
+    float *scratch;      /* for each member: packed b, then packed a */
+    size_t b_size, size; /* floats of packed b, and of a member's scratch */
+    bool *overflowed;    /* for each member */
+} multiplication;
+
+/* Points the block at rows `k` on of the patch's columns of b, packed if that is needed or pays. */
+static void place_right(const multiplication *job, miniml_block *block, miniml_patch patch,
+                        size_t k, size_t member) {
+    float *scratch = job->scratch + member * job->size;
+    const miniml_operand b = job->b;
+    const float *corner = b.values + k * b.row_step + patch.column * b.column_step;
+    if (b.column_step == 1 && patch.rows <= FEW_ROWS &&
+        (patch.width & (job->kernels->lanes - 1)) == 0) {
+        block->b = corner;
+        block->b_step = b.row_step;
+        return;
+    }
+    const miniml_cells packed = {scratch, block->depth, patch.width, miniml_padded(patch.width)};
+    if (b.column_step == 1)
+        job->kernels->copy(&packed, corner, b.row_step);
+    else
+        job->kernels->transpose(&packed, corner, b.column_step);
+    block->b = scratch;
+    block->b_step = packed.stride;
+}
+
+static void multiply_patch(const void *context, miniml_patch patch, size_t member) {
+    const multiplication *job = context;
+    const miniml_operand a = job->a;
+    float *scratch = job->scratch + member * job->size;
+    const bool packs_a = job->size > job->b_size;
+    miniml_block block = miniml_block_of(0, 0, patch.width, NULL, 0, 0);
+    block.c_step = job->c.stride;
+
+    for (size_t k = 0; k < job->depth; k += block.depth) {
+        block.depth = miniml_min(job->slab, job->depth - k);
+        block.accumulate = k > 0;
+        block.overflowed = k + block.depth == job->depth ? &job->overflowed[member] : NULL;
+        place_right(job, &block, patch, k, member);
+        for (size_t row = patch.row; row < patch.row + patch.rows; row += block.rows) {
+            block.rows = miniml_min(packs_a ? PACKED_ROWS : SIZE_MAX, patch.row + patch.rows - row);
+            block.a = a.values + row * a.row_step + k * a.column_step;
+            block.a_row_step = a.row_step;
+            block.a_depth_step = a.column_step;
+            if (packs_a) {
+                const miniml_cells packed = {scratch + job->b_size, block.depth, block.rows,
+                                             PACKED_ROWS};
+                job->kernels->copy(&packed, block.a, a.column_step);
+                block.a = packed.values;
+                block.a_depth_step = PACKED_ROWS;
+            }
+            block.c = job->c.values + row * job->c.stride + patch.column;
+            job->kernels->multiply(&block);
+        }
     }
 }
 
-/* Each band of a panel loads that panel again, so rows are cut only as far as balance needs. */
-void miniml_share_patches(miniml_team *team, size_t rows, size_t columns, size_t panel,
-                          miniml_patch_task *task, const void *context) {
-    const size_t members = miniml_team_size(team);
-    const size_t panels = miniml_groups(columns, panel);
-    const bool even = panels % members == 0 && panels * panel - columns <= columns / 16;
-    const size_t wanted = miniml_groups(4 * members, panels);
-    const size_t affordable = miniml_max(rows / 256, even ? 1 : miniml_min(members, rows / 6));
-    covering cover = {rows, columns, panel, 0, task, context};
-    cover.bands = miniml_max(1, miniml_min(wanted, affordable));
-    miniml_team_run(team, panels * cover.bands, do_patches, &cover);
+static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml_cells *c,
+                                     miniml_operand a, miniml_operand b, size_t depth) {
+    const size_t panel = runtime->kernels->panel;
+    bool overflowed[MINIML_MAX_THREADS];
+    multiplication job = {runtime->kernels, *c, a, b, depth, depth, NULL, 0, 0, overflowed};
+    if (depth > PACKED_DEPTH)
+        job.slab = miniml_padded(depth / miniml_groups(depth, PACKED_DEPTH) + 1);
+    job.size = job.b_size = job.slab * miniml_min(panel, miniml_padded(c->width));
+    if (a.row_step == 1 && a.column_step % 128 == 0 && a.column_step * job.slab > 16384 &&
+        c->rows > FEW_ROWS)
+        job.size += job.slab * PACKED_ROWS; /* or its lines would clash in the cache */
+
+    const double work = (double)c->rows * (double)c->width * (double)depth;
+    miniml_team *team = work < MINIML_SHARED_WORK ? NULL : miniml_runtime_team(runtime, work);
+    const size_t members = team ? miniml_team_size(team) : 1;
+    float small[SMALL_FLOATS + MINIML_LINE];
+    const bool is_small = members * job.size <= SMALL_FLOATS;
+    job.scratch = is_small
+                      ? (void *)miniml_align(small)
+                      : miniml_allocate(&runtime->allocator, members * job.size, sizeof(float));
+    miniml_status status = job.scratch ? MINIML_OK : MINIML_ERROR_MEMORY;
+    if (job.scratch) {
+        for (size_t m = 0; m < members; m++)
+            overflowed[m] = false;
+        miniml_cover(team, c->rows, c->width, panel, multiply_patch, &job);
+        for (size_t m = 0; m < members; m++)
+            status = overflowed[m] ? MINIML_ERROR_DATA : status;
+    }
+    if (team)
+        miniml_team_stop(team);
+    if (!is_small)
+        miniml_release(job.scratch);
+    return status;
+}
+
+static miniml_operand turned(miniml_operand operand) {
+    return (miniml_operand){operand.values, operand.column_step, operand.row_step};
+}
+
+/* A result of one column would use one lane of each vector. But it lies in memory just as a row
+ * does, so it can be worked out as one, and either can be a run of dot products. */
+miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells *c,
+                              miniml_operand a, miniml_operand b, size_t depth) {
+    miniml_cells result = *c;
+    if (c->width == 1 && c->stride == 1) {
+        const miniml_operand first = turned(b);
+        b = turned(a);
+        a = first;
+        result = (miniml_cells){c->values, 1, c->rows, c->rows};
+    }
+    if (result.rows > 1 || b.row_step != 1 || a.column_step != 1 || depth < MINIML_LINE)
+        return multiply_blocks(runtime, &result, a, b, depth);
+    runtime->kernels->dots(
+        &(miniml_cells){result.values, result.width, 1, 1},
+        &(miniml_cells){miniml_unconst(b.values), result.width, depth, b.column_step},
+        &(miniml_cells){miniml_unconst(a.values), 1, depth, depth});
+    return runtime->kernels->finite(result.values, result.width) ? MINIML_OK : MINIML_ERROR_DATA;
 }
 
 void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,

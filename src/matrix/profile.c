@@ -1,5 +1,5 @@
 /* Column statistics. */
-#include "matrix/sample.h"
+#include "matrix/subset.h"
 
 #include "base/memory.h"
 #include "kernels/product.h"

@@ -1,5 +1,5 @@
 /* Seeded, stratified splits of rows. */
-#include "matrix/sample.h"
+#include "matrix/subset.h"
 
 #include "base/memory.h"
 #include "base/random.h"

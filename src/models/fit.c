@@ -3,8 +3,8 @@
 #include "models/fit.h"
 
 #include "models/score.h"
-#include "network/components.h"
-#include "network/pretrain.h"
+#include "train/pca.h"
+#include "train/pretrain.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #define MINIML_MODELS_FIT_H
 
 #include "models/model.h"
-#include "network/dataset.h"
-#include "network/train.h"
+#include "data/dataset.h"
+#include "train/train.h"
 
 /* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
 #define MINIML_ROUGH_ROWS 2048

@@ -2,8 +2,8 @@
 #include "models/model.h"
 
 #include "base/memory.h"
-#include "network/options.h"
-#include "network/train.h"
+#include "models/options.h"
+#include "train/train.h"
 
 #include <string.h>
 

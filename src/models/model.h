@@ -2,10 +2,10 @@
 #ifndef MINIML_MODELS_MODEL_H
 #define MINIML_MODELS_MODEL_H
 
-#include "network/checkpoint.h"
+#include "train/checkpoint.h"
 #include "network/network.h"
-#include "network/scaler.h"
-#include "network/schema.h"
+#include "data/transform.h"
+#include "data/schema.h"
 
 /* Every pointer is NULL or a block from the runtime's allocator, which miniml_model_free releases.
  *

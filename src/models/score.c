@@ -3,7 +3,7 @@
 #include "base/maths.h"
 #include "base/memory.h"
 #include "base/sort.h"
-#include "network/dataset.h"
+#include "data/dataset.h"
 
 #define LEAST_PROBABILITY 1e-15 /* keeps the log loss of a certain, wrong answer finite */
 

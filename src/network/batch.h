@@ -3,7 +3,7 @@
 #define MINIML_NETWORK_BATCH_H
 
 #include "network/layer.h"
-#include "network/scaler.h"
+#include "data/transform.h"
 
 typedef struct miniml_noise {
     float masking, gaussian; /* both 0 for none */

@@ -20,7 +20,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-GOLDEN = Path("tests/formats/golden").resolve()
+GOLDEN = Path("tests/store/golden").resolve()
 MANUAL = Path("docs/model-format.md").read_text()
 HIDDEN = ["linear", "relu", "sigmoid", "tanh"]
 SCALES = ["none", "standard", "shared", "tfidf"]

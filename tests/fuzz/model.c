@@ -1,8 +1,8 @@
 /* Loads a model. Each input is given a right checksum first, so that mutations get past it. */
-#include "formats/model_file.h"
+#include "store/model_file.h"
 
 #include "base/bytes.h"
-#include "formats/model_json.h"
+#include "store/model_json.h"
 #include "fuzz/use_model.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

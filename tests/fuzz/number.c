@@ -1,5 +1,5 @@
 /* Any text must parse as the C library's does, and print as text that reads back the same. */
-#include "base/number.h"
+#include "text/number.h"
 
 #include <math.h>
 #include <stdlib.h>

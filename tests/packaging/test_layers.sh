@@ -11,7 +11,7 @@ refuse() { # refuse FOLDER ALLOWED: prints the includes that name another folder
 }
 
 allowed=
-for folder in base kernels matrix network models formats; do
+for folder in base text kernels matrix data network train models read store export; do
     allowed=${allowed:+$allowed|}$folder
     # The AVX-512 header takes a stand-in for its intrinsics from the tests, when asked to.
     refuse "src/$folder" "$allowed$([ "$folder" != kernels ] || echo '|support')"

@@ -84,7 +84,7 @@ miniml_matrix *sample_rows(size_t rows) {
 
 miniml_model *golden_model(const char *name, const miniml_options *options) {
     char path[100];
-    snprintf(path, sizeof path, "tests/formats/golden/%s.safetensors", name);
+    snprintf(path, sizeof path, "tests/store/golden/%s.safetensors", name);
     miniml_model *model;
     ASSERT_OK(miniml_model_load(&model, path, options, &error));
     return model;
@@ -96,7 +96,7 @@ miniml_dataset *golden_rows(const miniml_model *model) {
     options.keep_unlabelled = 1;
     miniml_dataset *data;
     ASSERT_OK(
-        miniml_dataset_read_for(&data, "tests/formats/golden/rows.csv", model, &options, &error));
+        miniml_dataset_read_for(&data, "tests/store/golden/rows.csv", model, &options, &error));
     return data;
 }
 

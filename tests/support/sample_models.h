@@ -13,7 +13,7 @@ miniml_model *sample_model(size_t index);
 /* Rows that suit any of them. The first is all zeros, the second tiny and the third large. */
 miniml_matrix *sample_rows(size_t rows);
 
-/* A model of tests/formats/golden/, and that folder's table as the model reads it. */
+/* A model of tests/store/golden/, and that folder's table as the model reads it. */
 miniml_model *golden_model(const char *name, const miniml_options *options);
 miniml_dataset *golden_rows(const miniml_model *model);
 

@@ -1,0 +1,29 @@
+/* The dataset handle: a view of the caller's arrays, or what a reader made of a file. */
+#ifndef MINIML_DATA_DATASET_H
+#define MINIML_DATA_DATASET_H
+
+#include "matrix/matrix.h"
+#include "data/schema.h"
+
+/* Training and scoring read only `contents` and `schema`, so a zeroed one on the stack will do. */
+struct miniml_dataset {
+    miniml_contents contents;
+    miniml_schema *schema; /* NULL for a view */
+
+    miniml_kind kind; /* of the model that the targets are meant for */
+    /* What a reader made, which `contents` points to. All of it is NULL or empty in a view. */
+    miniml_matrix *inputs, *targets;
+    int *labels;
+    miniml_names ids, target_texts; /* one for each row, or none */
+    const char *id_name;
+};
+
+/* What to copy to a row's line of results, as the file spelled it. The names are NULL if there is
+ * no such column, and a missing cell is "". An id column may be named "", which marks it as row
+ * names to the table reader. Only an autoencoder's or PCA's dataset keeps its target as text. */
+const char *miniml_dataset_id_name(const miniml_dataset *dataset);
+const char *miniml_dataset_id(const miniml_dataset *dataset, size_t row);
+const char *miniml_dataset_target_text_name(const miniml_dataset *dataset);
+const char *miniml_dataset_target_text(const miniml_dataset *dataset, size_t row);
+
+#endif

@@ -1,0 +1,213 @@
+#include "data/schema.h"
+
+#include "text/buffer.h"
+#include "base/memory.h"
+
+miniml_schema *miniml_schema_new(size_t column_count, const miniml_allocator *allocator) {
+    miniml_schema *schema = miniml_allocate_zeros(allocator, 1, sizeof *schema);
+    if (!schema)
+        return NULL;
+    schema->index_base = MINIML_AUTO;
+    schema->columns = miniml_allocate_zeros(allocator, column_count, sizeof *schema->columns);
+    schema->slots = miniml_allocate(allocator, column_count, sizeof *schema->slots);
+    if (!schema->columns || !schema->slots) {
+        miniml_schema_free(schema);
+        return NULL;
+    }
+    schema->column_count = column_count;
+    return schema;
+}
+
+void miniml_schema_free(miniml_schema *schema) {
+    if (!schema)
+        return;
+    for (size_t i = 0; i < schema->column_count; i++)
+        miniml_names_release(&schema->columns[i].categories);
+    miniml_names_release(&schema->names);
+    miniml_names_release(&schema->target_names);
+    miniml_names_release(&schema->labels);
+    miniml_names_release(&schema->input_names);
+    miniml_release(schema->columns);
+    miniml_release(schema->slots);
+    miniml_release(schema);
+}
+
+miniml_status miniml_schema_order(miniml_schema *schema, miniml_error *error) {
+    schema->slot_count = 0;
+    for (size_t i = 0; i < schema->column_count; i++)
+        if (miniml_is_input(&schema->columns[i]))
+            schema->slots[schema->slot_count++] = MINIML_NOWHERE;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const size_t slot = schema->columns[i].slot;
+        if (!miniml_is_input(&schema->columns[i]))
+            continue;
+        if (slot >= schema->slot_count || schema->slots[slot] != MINIML_NOWHERE)
+            return MINIML_FAIL(error, MINIML_ERROR_FORMAT, "the schema misplaces column %zu",
+                               i + 1);
+        schema->slots[slot] = i;
+    }
+    return MINIML_OK;
+}
+
+static size_t width_of(const miniml_column *column) {
+    return column->role == MINIML_ROLE_TEXT ? column->categories.count : 1;
+}
+
+/* Appends the names of the inputs that one column makes. */
+static bool name_inputs(miniml_schema *schema, size_t index, miniml_buffer *name) {
+    const miniml_column *column = &schema->columns[index];
+    for (size_t i = 0; i < width_of(column); i++) {
+        name->size = 0;
+        if (schema->names.count)
+            miniml_buffer_text(name, miniml_names_get(&schema->names, index).at);
+        else
+            miniml_buffer_format(name, "column %d", (int)index + 1);
+        if (column->role == MINIML_ROLE_TEXT) {
+            miniml_buffer_char(name, '=');
+            miniml_buffer_text(name, miniml_names_get(&column->categories, i).at);
+        }
+        const miniml_text text = {name->bytes, name->size};
+        if (name->failure || !miniml_names_append(&schema->input_names, text, &name->allocator))
+            return false;
+    }
+    return true;
+}
+
+miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator *allocator,
+                                  miniml_error *error) {
+    bool named = schema->names.count > 0;
+    if (schema->column_count)
+        schema->inputs = 0;
+    for (size_t slot = 0; slot < schema->slot_count; slot++) {
+        miniml_column *column = miniml_schema_slot(schema, slot);
+        column->input = schema->inputs;
+        schema->inputs += width_of(column);
+        named |= column->role == MINIML_ROLE_TEXT; /* or nobody could tell which input is which */
+    }
+    if (schema->inputs > MINIML_MAX_INPUTS)
+        return MINIML_FAIL(error, MINIML_ERROR_LIMIT,
+                           "the columns make %zu inputs, and the limit is %zu", schema->inputs,
+                           MINIML_MAX_INPUTS);
+
+    miniml_buffer name = miniml_buffer_start(allocator);
+    bool fine = true;
+    for (size_t slot = 0; named && fine && slot < schema->slot_count; slot++)
+        fine = name_inputs(schema, schema->slots[slot], &name);
+    miniml_buffer_release(&name);
+    return fine ? MINIML_OK : MINIML_NO_MEMORY(error);
+}
+
+static miniml_status fill_copy(miniml_schema *copy, const miniml_schema *schema,
+                               const miniml_allocator *allocator, miniml_error *error) {
+    copy->inputs = schema->inputs;
+    copy->index_base = schema->index_base;
+    copy->number_labels = schema->number_labels;
+    bool fine = miniml_names_copy(&copy->names, &schema->names, allocator) &&
+                miniml_names_copy(&copy->target_names, &schema->target_names, allocator) &&
+                miniml_names_copy(&copy->labels, &schema->labels, allocator);
+    for (size_t i = 0; fine && i < schema->column_count; i++) {
+        const miniml_column *column = &schema->columns[i];
+        copy->columns[i] =
+            (miniml_column){.role = column->role, .fill = column->fill, .slot = column->slot};
+        fine = miniml_names_copy(&copy->columns[i].categories, &column->categories, allocator);
+    }
+    if (!fine)
+        return MINIML_NO_MEMORY(error);
+    MINIML_TRY(miniml_schema_order(copy, error));
+    return miniml_schema_index(copy, allocator, error);
+}
+
+miniml_status miniml_schema_copy(miniml_schema **copy, const miniml_schema *schema,
+                                 const miniml_allocator *allocator, miniml_error *error) {
+    *copy = NULL;
+    if (!schema)
+        return MINIML_OK;
+    miniml_schema *made = miniml_schema_new(schema->column_count, allocator);
+    if (!made)
+        return MINIML_NO_MEMORY(error);
+    const miniml_status status = fill_copy(made, schema, allocator, error);
+    if (status)
+        miniml_schema_free(made);
+    else
+        *copy = made;
+    return status;
+}
+
+const char *miniml_schema_input_name(const miniml_schema *schema, size_t input) {
+    return schema ? miniml_names_string(&schema->input_names, input) : NULL;
+}
+
+const char *miniml_schema_label_name(const miniml_schema *schema, int label) {
+    return schema && label >= 0 ? miniml_names_string(&schema->labels, (size_t)label) : NULL;
+}
+
+const char *miniml_schema_target_name(const miniml_schema *schema, size_t target) {
+    return schema ? miniml_names_string(&schema->target_names, target) : NULL;
+}
+
+float miniml_schema_fill(const miniml_schema *schema, size_t input) {
+    if (!schema || !schema->slot_count || input >= schema->inputs)
+        return 0;
+    size_t low = 0, high = schema->slot_count;
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(miniml_schema_slot(schema, middle)->input <= input ? &low : &high) = middle;
+    }
+    return miniml_schema_slot(schema, low)->fill;
+}
+
+#define READ_AGAIN "; read the file with miniml_dataset_read_for or miniml_dataset_read_like"
+
+/* The first index at which both lists have an entry and the two differ. */
+static size_t first_difference(const miniml_names *a, const miniml_names *b) {
+    for (size_t i = 0; i < miniml_min(a->count, b->count); i++)
+        if (!miniml_text_equal(miniml_names_get(a, i), miniml_names_get(b, i)))
+            return i;
+    return MINIML_NOWHERE;
+}
+
+static bool same_column(const miniml_schema *expected, const miniml_schema *found, size_t slot) {
+    const miniml_names *a = &miniml_schema_slot(expected, slot)->categories;
+    const miniml_names *b = &miniml_schema_slot(found, slot)->categories;
+    if (a->count != b->count || first_difference(a, b) != MINIML_NOWHERE)
+        return false;
+    return !expected->names.count || !found->names.count ||
+           miniml_text_alike(miniml_names_get(&expected->names, expected->slots[slot]),
+                             miniml_names_get(&found->names, found->slots[slot]));
+}
+
+static miniml_status labels_agree(const miniml_schema *expected, const miniml_schema *found,
+                                  miniml_error *error) {
+    if ((expected->number_labels && found->labels.count) ||
+        (found->number_labels && expected->labels.count))
+        return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                           "the labels are text in one file and numbers in the other" READ_AGAIN);
+    const size_t label = first_difference(&expected->labels, &found->labels);
+    if (label != MINIML_NOWHERE)
+        return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                           "label %zu is \"%.80s\" in the data, but was \"%.80s\"" READ_AGAIN,
+                           label, miniml_names_get(&found->labels, label).at,
+                           miniml_names_get(&expected->labels, label).at);
+    return MINIML_OK;
+}
+
+miniml_status miniml_schema_agree(const miniml_schema *expected, const miniml_schema *found,
+                                  bool labels, miniml_error *error) {
+    if (!expected || !found)
+        return MINIML_OK;
+    if (expected->inputs != found->inputs)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "the data has %zu inputs, not %zu" READ_AGAIN,
+                           found->inputs, expected->inputs);
+    if (expected->index_base != found->index_base && !expected->column_count &&
+        !found->column_count)
+        return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                           "the data counts its columns from %d, not %d" READ_AGAIN,
+                           found->index_base, expected->index_base);
+    for (size_t slot = 0; slot < miniml_min(expected->slot_count, found->slot_count); slot++)
+        if (!same_column(expected, found, slot))
+            return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                               "column %zu of the data has another name or other categories than "
+                               "the one that the model has in its place" READ_AGAIN,
+                               found->slots[slot] + 1);
+    return labels ? labels_agree(expected, found, error) : MINIML_OK;
+}

@@ -1,0 +1,79 @@
+/* How a file's columns became a model's inputs, so that a later file is read as the first was. */
+#ifndef MINIML_DATA_SCHEMA_H
+#define MINIML_DATA_SCHEMA_H
+
+#include "text/names.h"
+
+#define MINIML_MAX_COLUMNS ((size_t)1 << 20) /* of a table, .npy or FANN file */
+#define MINIML_MAX_INPUTS ((size_t)1 << 22)  /* of a libsvm file, or a table made one-hot */
+#define MINIML_MAX_NAME ((size_t)4096)       /* bytes in a column's name */
+
+typedef enum miniml_role {
+    MINIML_ROLE_IGNORED = 0,
+    MINIML_ROLE_NUMBER = 1, /* one input */
+    MINIML_ROLE_TEXT = 2,   /* one input for each category */
+    MINIML_ROLE_TARGET = 3,
+    MINIML_ROLE_ID = 4
+} miniml_role;
+
+typedef struct miniml_column {
+    miniml_role role;
+    float fill;              /* a number column's median */
+    size_t slot;             /* its place among the input columns, or among the targets */
+    size_t input;            /* the first input that it makes */
+    miniml_names categories; /* a text column's */
+} miniml_column;
+
+typedef struct miniml_schema {
+    size_t inputs;
+    int index_base;      /* of a libsvm file; otherwise MINIML_AUTO */
+    size_t column_count; /* 0 for a libsvm file, whose indexes are the inputs */
+    miniml_column *columns;
+    miniml_names names;        /* one for each column, or none */
+    miniml_names target_names; /* one for each target, or none */
+    miniml_names labels;       /* the text of labels 0, 1, ... */
+    bool number_labels;        /* the labels were whole numbers, and stand for themselves */
+
+    /* From miniml_schema_order and miniml_schema_index. */
+    size_t slot_count;
+    size_t *slots; /* each input column's index in `columns` */
+    miniml_names input_names;
+} miniml_schema;
+
+static inline bool miniml_is_input(const miniml_column *column) {
+    return column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_TEXT;
+}
+
+static inline miniml_column *miniml_schema_slot(const miniml_schema *schema, size_t slot) {
+    return &schema->columns[schema->slots[slot]];
+}
+
+/* A schema whose columns are all ignored; NULL if memory runs out. */
+miniml_schema *miniml_schema_new(size_t column_count, const miniml_allocator *allocator);
+
+/* Lists the input columns, once each has its slot. Fails unless the slots count up from 0. */
+miniml_status miniml_schema_order(miniml_schema *schema, miniml_error *error);
+
+/* Then counts and names the inputs, once the text columns have their categories. */
+miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator *allocator,
+                                  miniml_error *error);
+
+/* Every call below accepts a NULL schema, which is that of data that came from no file. */
+miniml_status miniml_schema_copy(miniml_schema **copy, const miniml_schema *schema,
+                                 const miniml_allocator *allocator, miniml_error *error);
+void miniml_schema_free(miniml_schema *schema);
+
+/* Each is NULL where there is no such name. A one-hot input is named "column=category". */
+const char *miniml_schema_input_name(const miniml_schema *schema, size_t input);
+const char *miniml_schema_label_name(const miniml_schema *schema, int label);
+const char *miniml_schema_target_name(const miniml_schema *schema, size_t target);
+
+/* The median that stands in for an input's missing cells; 0 if it is one-hot or there is none. */
+float miniml_schema_fill(const miniml_schema *schema, size_t input);
+
+/* Fails if data with schema `found` would mean something else to a model that has `expected`: other
+ * inputs or, if `labels` is set, labels numbered otherwise. A NULL schema agrees with any. */
+miniml_status miniml_schema_agree(const miniml_schema *expected, const miniml_schema *found,
+                                  bool labels, miniml_error *error);
+
+#endif

@@ -1,0 +1,49 @@
+/* Some rows of a matrix: how they are chosen, and what their columns hold. */
+#ifndef MINIML_MATRIX_SUBSET_H
+#define MINIML_MATRIX_SUBSET_H
+
+#include "matrix/matrix.h"
+
+typedef struct miniml_sample {
+    const miniml_matrix *matrix;
+    const size_t *rows; /* NULL for the first `count` */
+    size_t count;
+    const float *weights; /* one for each row of the matrix, or NULL */
+} miniml_sample;
+
+static inline size_t miniml_sample_row(const miniml_sample *sample, size_t i) {
+    return sample->rows ? sample->rows[i] : i;
+}
+
+static inline float miniml_sample_weight(const miniml_sample *sample, size_t i) {
+    return sample->weights ? sample->weights[miniml_sample_row(sample, i)] : 1;
+}
+
+double miniml_sample_total_weight(const miniml_sample *sample);
+
+/* About `count` of the sample's rows, from all through it, listed in `rows`. It is the sample
+ * itself if that has fewer than twice as many, or has weights. */
+miniml_sample miniml_sample_thin(const miniml_sample *sample, size_t count, size_t *rows);
+
+typedef struct miniml_profile {
+    double mean, variance;
+    double presence;  /* the share of rows in which the column is not 0 */
+    double magnitude; /* its mean absolute value in those rows */
+} miniml_profile;
+
+/* A new array of each column's weighted profile, with the same bits for dense and sparse rows;
+ * NULL if memory runs out. The sample's total weight is above 0. */
+miniml_profile *miniml_sample_profile(const miniml_sample *sample, const miniml_runtime *runtime,
+                                      miniml_team *team);
+
+/* Puts `rows` in a random order, in which rows of the same label, if there are labels, stand
+ * together. False if memory runs out. */
+bool miniml_rows_deal(size_t *rows, size_t count, const int *labels, uint64_t seed,
+                      const miniml_allocator *allocator);
+
+/* Rearranges `rows` as miniml_matrix_split does, and returns how many are for training; 0 if memory
+ * runs out. */
+size_t miniml_rows_split(size_t *rows, size_t count, const int *labels, double test_share,
+                         uint64_t seed, const miniml_allocator *allocator);
+
+#endif

@@ -1,0 +1,455 @@
+#include "read/layout.h"
+
+#include "read/spelling.h"
+
+#include <math.h>
+
+#define SAMPLE_ROWS 64
+
+typedef enum cell_type { CELL_GAP, CELL_NUMBER, CELL_WORD } cell_type;
+
+/* The decimal mark is not known yet, so either will do. */
+static cell_type type_of(miniml_text text, float *value) {
+    if (miniml_spells_number(text, '.', value) ||
+        (miniml_spells_number(text, ',', value) && text.at[text.length - 1] != ','))
+        return CELL_NUMBER;
+    return miniml_spells_gap(text) ? CELL_GAP : CELL_WORD;
+}
+
+/* ---- The sample --------------------------------------------------------------------------------
+ */
+
+typedef struct sample_row {
+    miniml_line line;
+    size_t cells, filled, numbers;
+    size_t reach;     /* cells up to the last that is filled */
+    bool starts_word; /* the first filled cell is no number */
+} sample_row;
+
+typedef struct table_sample {
+    char separator;
+    sample_row comment; /* the last above the rows, without its "# " */
+    sample_row rows[SAMPLE_ROWS];
+    size_t count, comment_count;
+    size_t cells;          /* that most rows have */
+    size_t agreeing;       /* the rows that have so many */
+    size_t numbers, reach; /* among those rows */
+} table_sample;
+
+static sample_row measure(miniml_line line, char separator) {
+    sample_row row = {.line = line};
+    for (miniml_cell cell; miniml_next_cell(&line, separator, &cell); row.cells++) {
+        if (!cell.text.length)
+            continue;
+        float value;
+        const cell_type type = type_of(cell.text, &value);
+        row.numbers += type == CELL_NUMBER;
+        row.starts_word |= !row.filled && type == CELL_WORD;
+        row.filled++;
+        row.reach = row.cells + 1;
+    }
+    return row;
+}
+
+static void take_sample(table_sample *sample, miniml_lines lines, char separator) {
+    memset(sample, 0, sizeof *sample);
+    sample->separator = lines.separator = separator;
+    for (miniml_line line; sample->count < SAMPLE_ROWS && miniml_lines_next(&lines, &line);) {
+        if (!sample->count && line.end - line.at >= 2 && line.at[0] == '#' &&
+            (line.at[1] == ' ' || line.at[1] == '#')) {
+            line.at += 2;
+            sample->comment = measure(line, separator);
+            sample->comment_count++;
+        } else {
+            sample->rows[sample->count++] = measure(line, separator);
+        }
+    }
+    for (size_t i = 0; i < sample->count; i++) {
+        size_t agreeing = 0, numbers = 0, reach = 0;
+        for (const sample_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+            if (row->cells != sample->rows[i].cells)
+                continue;
+            agreeing++;
+            numbers += row->numbers;
+            reach = miniml_max(reach, row->reach);
+        }
+        if (agreeing >= sample->agreeing) { /* in a tie, the later row is likelier to be data */
+            sample->cells = sample->rows[i].cells;
+            sample->agreeing = agreeing;
+            sample->numbers = numbers;
+            sample->reach = reach;
+        }
+    }
+}
+
+/* ---- The separator -----------------------------------------------------------------------------
+ */
+
+static miniml_status named_separator(char *separator, const char *name, miniml_error *error) {
+    *separator = name[0];
+    if (strcmp(name, "tab") == 0 || strcmp(name, "\\t") == 0)
+        *separator = '\t';
+    else if (strcmp(name, "space") == 0)
+        *separator = ' ';
+    else if (strlen(name) != 1 || !strchr(",;\t| ", name[0]))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "separator must be \",\", \";\", \"|\", \"tab\" or \"space\"");
+    return MINIML_OK;
+}
+
+miniml_status miniml_find_separator(char *separator, miniml_lines lines,
+                                    const miniml_reading *reading) {
+    if (reading->options.separator)
+        return named_separator(separator, reading->options.separator, reading->error);
+    /* Commas also come as decimal marks, so they lose a tie. Spaces are a last resort. */
+    table_sample sample;
+    size_t agreeing = 0, numbers = 0;
+    *separator = ',';
+    for (const char *next = "\t;,| "; *next && !(*next == ' ' && agreeing); next++) {
+        if (!memchr(lines.at, *next, (size_t)(lines.end - lines.at)))
+            continue;
+        take_sample(&sample, lines, *next);
+        if (sample.cells < 2 || sample.agreeing * 3 < sample.count ||
+            (*next == ' ' && sample.numbers * 2 <= (sample.agreeing - 1) * sample.cells + 1))
+            continue;
+        if (sample.agreeing > agreeing ||
+            (sample.agreeing == agreeing && sample.numbers > numbers)) {
+            *separator = *next;
+            agreeing = sample.agreeing;
+            numbers = sample.numbers;
+        }
+    }
+    return MINIML_OK;
+}
+
+/* ---- The header --------------------------------------------------------------------------------
+ */
+
+/* Whether a row is too narrow, empty or wide to belong to the table. */
+static bool looks_like_title(const table_sample *sample, const sample_row *row) {
+    const bool one_name = row->filled == 1 && row->reach == 2 && sample->reach == 2;
+    return row->starts_word && !one_name &&
+           (row->filled * 2 <= sample->reach || row->reach + 1 < sample->reach ||
+            row->reach > sample->cells);
+}
+
+/* How the first cells below row `top` could serve as row names: as words, as whole numbers, or, if
+ * they repeat or are anything else, not at all (CELL_GAP). */
+static cell_type row_names(const table_sample *sample, size_t top) {
+    miniml_text names[SAMPLE_ROWS];
+    cell_type type = CELL_GAP;
+    for (size_t i = top + 1; i < sample->count; i++) {
+        miniml_line rest = sample->rows[i].line;
+        miniml_cell cell;
+        float value;
+        uint64_t whole;
+        if (!miniml_next_cell(&rest, sample->separator, &cell))
+            return CELL_GAP;
+        names[i] = cell.text;
+        for (size_t other = top + 1; other < i; other++)
+            if (miniml_text_equal(names[other], cell.text))
+                return CELL_GAP;
+        if (cell.quoted || type_of(cell.text, &value) == CELL_WORD)
+            type = CELL_WORD;
+        else if (!miniml_spells_count(cell.text, &whole))
+            return CELL_GAP;
+        else if (type == CELL_GAP)
+            type = CELL_NUMBER;
+    }
+    return type;
+}
+
+/* What the cells of a row that may be the header are, next to those below them. */
+typedef struct evidence {
+    size_t captions; /* words, or quoted numbers, over a column of plain numbers */
+    size_t repeats;  /* words that come again in a column of text */
+    size_t numbers;
+    size_t counted; /* of those, the ones that go 0, 1, 2, ... */
+    size_t rising;  /* and those that are above the one before */
+    float last;
+    bool fractions; /* lie under the numbers */
+    bool named;     /* an option names one of the words */
+    bool blank_first;
+    size_t known; /* words that named a column of the first file */
+    size_t same;  /* cells that named this very column of the first file */
+} evidence;
+
+static void weigh_name(evidence *found, miniml_text text, size_t column, bool word,
+                       const miniml_reading *reading) {
+    const miniml_options *options = &reading->options;
+    found->named |=
+        word &&
+        (miniml_list_has(options->target, text) || miniml_list_has(options->id, text) ||
+         miniml_list_has(options->ignore, text) || miniml_list_has(options->categorical, text));
+    if (!reading->first || reading->rows_wanted)
+        return;
+    found->known += word && miniml_find_word(&reading->first->names, text) != MINIML_NOWHERE;
+    found->same += miniml_names_find(&reading->first->names, text) == column;
+}
+
+/* Takes one cell off each of the `count` rows `below`. */
+static void weigh_column(evidence *found, const miniml_cell *top, miniml_line *below, size_t count,
+                         char separator) {
+    size_t numbers = 0, words = 0, quoted = 0;
+    bool repeated = false, fractions = false;
+    float value = 0;
+    for (size_t i = 0; i < count; i++) {
+        miniml_cell cell;
+        if (!miniml_next_cell(&below[i], separator, &cell))
+            continue;
+        const cell_type type = type_of(cell.text, &value);
+        numbers += type == CELL_NUMBER;
+        words += type == CELL_WORD;
+        quoted += cell.quoted;
+        fractions |= type == CELL_NUMBER && value != floorf(value);
+        repeated |= miniml_text_equal(cell.text, top->text);
+    }
+    const cell_type type = type_of(top->text, &value);
+    const bool set_apart = top->quoted && !quoted && !memchr(top->text.at, ',', top->text.length);
+    if (numbers > words && (type == CELL_WORD || (type == CELL_NUMBER && set_apart))) {
+        found->captions++;
+    } else if (type == CELL_WORD) {
+        found->repeats += repeated;
+    } else if (type == CELL_NUMBER) {
+        uint64_t whole;
+        found->counted += miniml_spells_count(top->text, &whole) && whole == found->numbers;
+        found->rising += !found->numbers || value > found->last;
+        found->numbers++;
+        found->last = value;
+        found->fractions |= fractions;
+    }
+}
+
+/* `skip` is 1 if the rows below row `top` start with a cell that it lacks. */
+static evidence weigh(const table_sample *sample, size_t top, size_t skip, size_t depth,
+                      const miniml_reading *reading) {
+    miniml_line below[SAMPLE_ROWS], rest = sample->rows[top].line;
+    const size_t count = miniml_min(sample->count - top - 1, depth);
+    miniml_cell cell;
+    for (size_t i = 0; i < count; i++) {
+        below[i] = sample->rows[top + 1 + i].line;
+        if (skip)
+            miniml_next_cell(&below[i], sample->separator, &cell);
+    }
+    evidence found = {.blank_first = skip > 0};
+    for (size_t column = skip; miniml_next_cell(&rest, sample->separator, &cell); column++) {
+        float value;
+        found.blank_first |= !column && !cell.text.length;
+        weigh_name(&found, cell.text, column, type_of(cell.text, &value) == CELL_WORD, reading);
+        weigh_column(&found, &cell, below, count, sample->separator);
+    }
+    return found;
+}
+
+/* Whether a row falls short of a next one that is plainly the header. */
+static bool is_above_header(const table_sample *sample, size_t index,
+                            const miniml_reading *reading) {
+    if (!sample->rows[index].starts_word ||
+        sample->rows[index].reach >= sample->rows[index + 1].reach)
+        return false;
+    const evidence next = weigh(sample, index + 1, 0, SAMPLE_ROWS, reading);
+    return next.captions > 1 && !next.numbers;
+}
+
+typedef enum verdict { ROW_IS_DATA, ROW_IS_HEADER, ROW_IS_UNCLEAR } verdict;
+
+/* Columns may be named by numbers: years, wavelengths, genes, or pandas' 0, 1, 2. */
+static verdict judge_numbers(const evidence *found, const table_sample *sample, size_t top,
+                             const miniml_reading *reading) {
+    const size_t below = sample->count - top - 1, numbers = found->numbers;
+    const cell_type names = found->blank_first && below > 1 ? row_names(sample, top) : CELL_GAP;
+    const bool counted = found->counted == numbers && numbers > 1;
+    const bool rising = found->rising == numbers;
+    if (found->repeats)
+        return found->captions ? ROW_IS_UNCLEAR : ROW_IS_DATA;
+    if (counted &&
+        (numbers > 5 || found->captions || found->blank_first || (numbers > 2 && found->fractions)))
+        return ROW_IS_HEADER;
+    if (names == CELL_WORD || (found->captions && (names != CELL_GAP || (rising && numbers > 2))))
+        return ROW_IS_HEADER;
+    if (found->captions || (counted && (numbers > 2 || found->fractions)) ||
+        (names != CELL_GAP && below >= 8))
+        return ROW_IS_UNCLEAR;
+    if (!rising || numbers < 8 || !below)
+        return ROW_IS_DATA;
+    const evidence next = weigh(sample, top + 1, 0, 0, reading);
+    return next.rising == next.numbers ? ROW_IS_DATA : ROW_IS_UNCLEAR;
+}
+
+/* `rows` counts the file's rows from `top` on. */
+static verdict judge(const table_sample *sample, size_t top, size_t skip, size_t rows,
+                     const miniml_reading *reading) {
+    if (reading->options.header != MINIML_AUTO)
+        return reading->options.header ? ROW_IS_HEADER : ROW_IS_DATA;
+    const evidence found = weigh(sample, top, skip, SAMPLE_ROWS, reading);
+    if (found.named || (found.captions && !found.numbers))
+        return ROW_IS_HEADER;
+    if (reading->rows_wanted) /* the count of rows tells */
+        return rows > reading->rows_wanted && !found.repeats &&
+                       (!found.numbers || found.blank_first)
+                   ? ROW_IS_HEADER
+                   : ROW_IS_DATA;
+    const size_t inputs = reading->first ? reading->first->slot_count : 0;
+    if (inputs && (found.known * 2 >= inputs || found.same >= miniml_max(inputs, 2)))
+        return ROW_IS_HEADER;
+    if (found.numbers)
+        return judge_numbers(&found, sample, top, reading);
+    const bool first_or_known = !reading->first_inputs || found.known;
+    return !found.repeats && sample->rows[top].starts_word && first_or_known ? ROW_IS_HEADER
+                                                                             : ROW_IS_DATA;
+}
+
+static void place_header(miniml_layout *layout, const sample_row *header, size_t skip) {
+    layout->header = header->line;
+    layout->lacks_first = skip > 0;
+    layout->width = miniml_max(layout->width, header->reach + skip);
+    layout->first_line = header->line.number + 1;
+}
+
+/* With no header below it, a sparse row may be data. It is a title only if it is one cell, a word
+ * over a column of numbers, or the line that tells Excel the separator. */
+static bool is_title(const table_sample *sample, size_t index, const miniml_reading *reading) {
+    const sample_row *row = &sample->rows[index];
+    return row->cells == 1 ||
+           (row->reach == 1 && (weigh(sample, index, 0, SAMPLE_ROWS, reading).captions ||
+                                (row->cells == 2 && row->line.end[-2] == '=')));
+}
+
+static void place_data(miniml_layout *layout, const table_sample *sample, size_t top,
+                       const miniml_reading *reading) {
+    size_t first = 0;
+    while (first < top && is_title(sample, first, reading))
+        first++;
+    layout->first_line = sample->rows[first].line.number;
+    if (reading->options.header == MINIML_AUTO && sample->cells > 1 && sample->separator != ' ' &&
+        sample->comment.filled == sample->reach && !sample->comment.numbers)
+        place_header(layout, &sample->comment, 0); /* as numpy.savetxt writes one */
+    else if (reading->first) /* empty last cells may be columns that the first file had */
+        layout->width =
+            miniml_max(layout->width, miniml_min(sample->cells, reading->first->column_count));
+}
+
+/* A later file's header that is not separated like its rows would pass for a title, and the columns
+ * would then be taken by place, whatever it says of their order. */
+static miniml_status check_title(miniml_line title, miniml_reading *reading) {
+    const miniml_schema *first = reading->first;
+    for (const char *separator = "\t;,| "; *separator; separator++) {
+        size_t known = 0;
+        miniml_line rest = title;
+        for (miniml_cell cell; miniml_next_cell(&rest, *separator, &cell);)
+            known += miniml_find_word(&first->names, cell.text) != MINIML_NOWHERE;
+        if (known >= miniml_max(first->slot_count, 2))
+            return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, title.number,
+                                 "these are the columns' names, but they are not separated as the "
+                                 "rows' cells are; mend the line");
+    }
+    return MINIML_OK;
+}
+
+static miniml_status check_titles(const miniml_layout *layout, const table_sample *sample,
+                                  miniml_reading *reading) {
+    if (!reading->first || reading->rows_wanted || layout->header.at ||
+        reading->options.header != MINIML_AUTO)
+        return MINIML_OK;
+    if (sample->comment_count)
+        MINIML_TRY(check_title(sample->comment.line, reading));
+    for (size_t i = 0; sample->rows[i].line.number < layout->first_line; i++)
+        MINIML_TRY(check_title(sample->rows[i].line, reading));
+    return MINIML_OK;
+}
+
+/* ---- The decimal mark --------------------------------------------------------------------------
+ */
+
+typedef struct mark_votes {
+    size_t numbers; /* that need this mark */
+    size_t sure;    /* of those, the ones in which it cannot stand between thousands */
+    miniml_text example;
+    size_t line;
+} mark_votes;
+
+static void vote(mark_votes *votes, miniml_text text, char mark, size_t line) {
+    const char *at = memchr(text.at, mark, text.length), *end = text.at + text.length;
+    float value;
+    uint64_t digits;
+    if (!at || !miniml_spells_number(text, mark, &value))
+        return;
+    const char *first = text.at + (*text.at == '-' || *text.at == '+');
+    const bool grouped = at > first && at - first <= 3 && *first != '0' && end - at == 4 &&
+                         miniml_parse_count(at + 1, end, &digits) == end;
+    votes->sure += !grouped;
+    if (!votes->numbers++) {
+        votes->example = text;
+        votes->line = line;
+    }
+}
+
+static miniml_status find_point(miniml_reading *reading, miniml_lines lines, size_t first_line) {
+    const char *named = reading->options.decimal;
+    if (named && strcmp(named, ".") != 0 && strcmp(named, ",") != 0)
+        return MINIML_FAIL(reading->error, MINIML_ERROR_ARGUMENT, "decimal must be \".\" or \",\"");
+    if (named) {
+        reading->point = named[0];
+        return MINIML_OK;
+    }
+    mark_votes points = {0}, commas = {0};
+    size_t rows = 0;
+    for (miniml_line line; miniml_lines_next(&lines, &line);) {
+        if (line.number < first_line)
+            continue;
+        for (miniml_cell cell; miniml_next_cell(&line, lines.separator, &cell);) {
+            vote(&points, cell.text, '.', line.number);
+            vote(&commas, cell.text, ',', line.number);
+        }
+        if (++rows >= SAMPLE_ROWS &&
+            (points.sure || commas.sure || (lines.separator == ',' && !commas.numbers)))
+            break;
+    }
+    const bool comma =
+        commas.sure != points.sure ? commas.sure > points.sure : commas.numbers > points.numbers;
+    const mark_votes *votes = comma ? &commas : &points;
+    reading->point = comma ? ',' : '.';
+    if (votes->numbers && !votes->sure && (comma || lines.separator == ';'))
+        return MINIML_REFUSE(
+            reading, MINIML_ERROR_DATA, votes->line,
+            "\"%s\" may have a decimal mark or a thousands separator; for thousands, "
+            "save the numbers without it, and for decimals, set the option \"decimal\" to \"%c\"",
+            MINIML_SHOWN(votes->example), reading->point);
+    return MINIML_OK;
+}
+
+miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size_t line_count,
+                                 miniml_reading *reading) {
+    table_sample sample;
+    take_sample(&sample, lines, lines.separator);
+    if (!sample.count)
+        return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "there are no rows of data");
+    *layout = (miniml_layout){.width = miniml_max(sample.reach, 1)};
+
+    size_t top = 0;
+    while (top + 1 < sample.count &&
+           (looks_like_title(&sample, &sample.rows[top]) || is_above_header(&sample, top, reading)))
+        top++;
+    const sample_row *row = &sample.rows[top];
+    const size_t skip = row->cells + 1 == sample.cells && row->reach + 1 == sample.reach &&
+                        row_names(&sample, top) != CELL_GAP;
+    const verdict found =
+        judge(&sample, top, skip, line_count - sample.comment_count - top, reading);
+    if (found == ROW_IS_UNCLEAR)
+        return MINIML_REFUSE(
+            reading, MINIML_ERROR_DATA, row->line.number,
+            "this row could be a header or data: \"%s\"; set the option \"header\" "
+            "to 1 or 0",
+            MINIML_SHOWN(((miniml_text){row->line.at, (size_t)(row->line.end - row->line.at)})));
+    if (found == ROW_IS_DATA) {
+        place_data(layout, &sample, top, reading);
+        MINIML_TRY(check_titles(layout, &sample, reading));
+    } else if (row->cells + skip < sample.reach) {
+        return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, row->line.number,
+                             "the header has %zu names, but the rows have %zu cells", row->cells,
+                             sample.reach);
+    } else {
+        place_header(layout, row, skip);
+    }
+    return find_point(reading, lines, layout->first_line);
+}

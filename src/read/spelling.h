@@ -1,0 +1,44 @@
+/* What the text of one cell stands for. */
+#ifndef MINIML_READ_SPELLING_H
+#define MINIML_READ_SPELLING_H
+
+#include "text/names.h"
+#include "text/number.h"
+
+/* Whether all of `text` is a number, which may be too large for a float. */
+static inline bool miniml_spells_number(miniml_text text, char point, float *value) {
+    return miniml_parse_float(text.at, text.at + text.length, point, value) ==
+           text.at + text.length;
+}
+
+static inline bool miniml_spells_count(miniml_text text, uint64_t *value) {
+    return miniml_parse_count(text.at, text.at + text.length, value) == text.at + text.length;
+}
+
+/* Nothing, "NA", "?" and their like. */
+bool miniml_spells_missing(miniml_text text);
+
+/* Those, and words such as "None" and "-" that are a gap among numbers but a category among text.
+ */
+bool miniml_spells_gap(miniml_text text);
+
+/* A category or label, less what programs add to one: the ".0" of "12.0", and the apostrophe that
+ * keeps a spreadsheet from running "+" as a formula. */
+miniml_text miniml_plain_word(miniml_text text);
+
+/* Another spelling of `word` among `words`, or MINIML_NOWHERE. Case counts in the shortest words,
+ * such as letters and genotypes. */
+size_t miniml_find_respelling(const miniml_names *words, miniml_text word);
+
+/* The index of `word`, or else of another spelling of it. */
+size_t miniml_find_word(const miniml_names *words, miniml_text word);
+
+/* Whether the words are all numbers with the same unit, sign or grouping, such as "$1,200". */
+bool miniml_are_dressed_numbers(const miniml_names *words);
+
+/* Takes the next item off an option's list, which may be NULL. */
+bool miniml_next_item(const char **list, miniml_text *item);
+
+bool miniml_list_has(const char *list, miniml_text item);
+
+#endif

@@ -1,0 +1,157 @@
+#include "train/pretrain.h"
+
+#include "base/random.h"
+#include "train/pca.h"
+
+/* How a layer's first units carry the k components z. A linear layer holds z itself. A ReLU layer
+ * holds relu(z) and relu(-z) for as many as it has room for, and z + shift for the rest. */
+typedef struct carrier {
+    size_t count, pairs;
+    float shift;
+} carrier;
+
+static carrier carrier_of(const miniml_layer *layer, size_t count, float shift) {
+    if (layer->activation == MINIML_ACTIVATION_LINEAR)
+        return (carrier){count, 0, 0};
+    return (carrier){count, miniml_min(count, layer->outputs - count), shift};
+}
+
+/* Unit u carries component u, and unit count + u its negative. */
+static size_t component_of(carrier c, size_t unit) {
+    return unit < c.count ? unit : unit - c.count;
+}
+
+static float sign_of(carrier c, size_t unit) {
+    return unit < c.count ? 1.0F : -1.0F;
+}
+
+static float shift_of(carrier c, size_t unit) {
+    return component_of(c, unit) < c.pairs ? 0 : c.shift;
+}
+
+static void wire_first(const miniml_network *network, const miniml_components *pca, carrier to) {
+    for (size_t u = 0; u < to.count + to.pairs; u++) {
+        const size_t z = component_of(to, u);
+        for (size_t c = 0; c < pca->width; c++)
+            *miniml_network_weight(network, 0, c, u) =
+                sign_of(to, u) * pca->axes[z * pca->width + c];
+        miniml_network_biases(network, 0)[u] = shift_of(to, u) - sign_of(to, u) * pca->centres[z];
+    }
+}
+
+static void wire_middle(const miniml_network *network, size_t index, carrier from, carrier to) {
+    for (size_t u = 0; u < to.count + to.pairs; u++) {
+        const size_t z = component_of(to, u);
+        for (size_t i = 0; i < network->layers[index].inputs; i++) {
+            const bool linked = i < from.count + from.pairs && component_of(from, i) == z;
+            *miniml_network_weight(network, index, i, u) =
+                linked ? sign_of(to, u) * sign_of(from, i) : 0;
+        }
+        miniml_network_biases(network, index)[u] =
+            shift_of(to, u) - sign_of(to, u) * shift_of(from, z);
+    }
+}
+
+static void wire_last(const miniml_network *network, const miniml_components *pca, carrier from) {
+    const size_t index = network->depth - 1;
+    float *biases = miniml_network_biases(network, index);
+    for (size_t c = 0; c < pca->width; c++)
+        biases[c] = pca->mean[c];
+    for (size_t i = 0; i < network->layers[index].inputs; i++) {
+        const bool carries = i < from.count + from.pairs;
+        for (size_t c = 0; c < pca->width; c++) {
+            const float weight =
+                carries ? sign_of(from, i) * pca->axes[component_of(from, i) * pca->width + c] : 0;
+            *miniml_network_weight(network, index, i, c) = weight;
+            biases[c] -= carries ? weight * shift_of(from, i) : 0;
+        }
+    }
+}
+
+miniml_status miniml_pretrain_pca(const miniml_course *course, const miniml_sample *sample,
+                                  bool final, miniml_error *error) {
+    const miniml_network *network = course->lesson.network;
+    size_t count = SIZE_MAX;
+    for (size_t i = 0; i < network->depth; i++)
+        count = miniml_min(count, network->layers[i].inputs);
+    miniml_components pca;
+    MINIML_TRY(miniml_components_find(&pca, sample, course->lesson.input, count, course->plan.seed,
+                                      course->runtime, course->team, error));
+
+    /* A large shift is safe from clipping on new rows, but is hard to train. */
+    const float shift = pca.reach * (final ? 32.0F : 1.5F);
+    carrier from = carrier_of(&network->layers[0], count, shift);
+    wire_first(network, &pca, from);
+    for (size_t i = 1; i + 1 < network->depth; i++) {
+        const carrier to = carrier_of(&network->layers[i], count, shift);
+        wire_middle(network, i, from, to);
+        from = to;
+    }
+    wire_last(network, &pca, from);
+    miniml_release(pca.axes);
+    if (!network->kernels->finite(network->parameters, network->size))
+        return MINIML_FAIL(error, MINIML_ERROR_DATA, "x is too large for PCA; scale it");
+    return MINIML_OK;
+}
+
+/* The decoder layer takes the encoder layer's weights, and the biases of the one before that. */
+static void mirror(const miniml_network *network, size_t encoder, size_t decoder) {
+    const miniml_layer *layer = &network->layers[encoder];
+    for (size_t i = 0; i < layer->inputs; i++) {
+        for (size_t o = 0; o < layer->outputs; o++)
+            *miniml_network_weight(network, decoder, o, i) =
+                *miniml_network_weight(network, encoder, i, o);
+        miniml_network_biases(network, decoder)[i] =
+            encoder > 0 ? miniml_network_biases(network, encoder - 1)[i] : 0;
+    }
+}
+
+static miniml_status train_stage(miniml_course *course, miniml_stage *stage, miniml_error *error) {
+    const double unit = 2 * (course->stage ? 1 : miniml_scaler_error_unit(course->lesson.input));
+    miniml_course squared = *course;
+    squared.lesson.loss = MINIML_LOSS_SQUARED;
+    MINIML_TRY(miniml_course_measure(&squared, &stage->error_before, error));
+    const miniml_status status = miniml_train(course, error);
+    miniml_checkpoint_clear(course->checkpoint);
+    if (status != MINIML_ERROR_MEMORY)
+        MINIML_TRY(miniml_course_measure(&squared, &stage->error_after, error));
+    stage->error_before *= unit;
+    stage->error_after *= unit;
+    return status;
+}
+
+miniml_status miniml_pretrain_stage(miniml_course *course, bool mirrored, miniml_stage *stage,
+                                    miniml_error *error) {
+    const miniml_network *whole = course->lesson.network;
+    const size_t encoder = course->stage;
+    const size_t decoder = whole->depth - 1 - encoder;
+    miniml_layer layers[MINIML_MAX_DEPTH];
+    for (size_t i = 0; i <= encoder + 1; i++) {
+        layers[i] = whole->layers[i <= encoder ? i : decoder];
+        layers[i].activation = mirrored ? MINIML_ACTIVATION_LINEAR : layers[i].activation;
+    }
+    miniml_network network;
+    MINIML_TRY(miniml_network_init(&network, course->runtime, layers, encoder + 2, error));
+    for (size_t i = 0; i <= encoder + 1; i++)
+        miniml_network_copy_layer(&network, i, whole, i <= encoder ? i : decoder);
+
+    miniml_course part = *course;
+    part.lesson.network = &network;
+    part.lesson.frozen = encoder;
+    part.lesson.code = encoder + 1;
+    if (encoder > 0 || mirrored)
+        part.lesson.loss = MINIML_LOSS_SQUARED;
+    part.plan.epochs = part.plan.pretrain_epochs;
+    part.plan.seed = miniml_key(part.plan.seed, MINIML_FOR_STAGE, encoder);
+    *stage = (miniml_stage){layers[encoder].inputs, layers[encoder].outputs, 0, 0};
+    const miniml_status status = train_stage(&part, stage, error);
+    course->epochs_done = part.epochs_done;
+
+    miniml_network_copy_layer(whole, encoder, &network, encoder);
+    if (mirrored)
+        mirror(whole, encoder, decoder);
+    else
+        miniml_network_copy_layer(whole, decoder, &network, encoder + 1);
+    miniml_release(network.parameters);
+    return status;
+}
