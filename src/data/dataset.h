@@ -2,8 +2,8 @@
 #ifndef MINIML_DATA_DATASET_H
 #define MINIML_DATA_DATASET_H
 
-#include "matrix/matrix.h"
 #include "data/schema.h"
+#include "matrix/matrix.h"
 
 /* Training and scoring read only `contents` and `schema`, so a zeroed one on the stack will do. */
 struct miniml_dataset {

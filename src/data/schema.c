@@ -1,7 +1,7 @@
 #include "data/schema.h"
 
-#include "text/buffer.h"
 #include "base/memory.h"
+#include "text/buffer.h"
 
 miniml_schema *miniml_schema_new(size_t column_count, const miniml_allocator *allocator) {
     miniml_schema *schema = miniml_allocate_zeros(allocator, 1, sizeof *schema);

@@ -1,4 +1,4 @@
-/* Choosing and fitting a scaler. */
+/* Choosing and fitting a transform. */
 #include "data/transform.h"
 
 #include "base/maths.h"
@@ -10,10 +10,10 @@
 #define BULK_ROWS 100 /* enough to find where most of a column lies */
 #define RARE 0.1      /* a column that is present in fewer rows than this */
 
-void miniml_scaler_centre(miniml_scaler *scaler, const miniml_profile *profiles) {
-    for (size_t c = 0; c < scaler->width; c++)
-        scaler->offsets[c] = profiles[c].presence >= 0.5 ? (float)profiles[c].mean : 0;
-    miniml_scaler_index(scaler);
+void miniml_transform_centre(miniml_transform *transform, const miniml_profile *profiles) {
+    for (size_t c = 0; c < transform->width; c++)
+        transform->offsets[c] = profiles[c].presence >= 0.5 ? (float)profiles[c].mean : 0;
+    miniml_transform_index(transform);
 }
 
 /* The size of a column's unit: how much it varies or, if mostly 0, how large it is when present. */
@@ -60,29 +60,29 @@ static bool is_flag(const miniml_profile *profile) {
 
 /* When the choice is ours, flags are scaled so that two categories lie 1 apart, and any other rare
  * column is scaled as if it were only just rare. */
-static void fit_standard(miniml_scaler *scaler, const miniml_profile *profiles, bool chosen) {
-    for (size_t c = 0; c < scaler->width; c++) {
+static void fit_standard(miniml_transform *transform, const miniml_profile *profiles, bool chosen) {
+    for (size_t c = 0; c < transform->width; c++) {
         const double presence = profiles[c].presence;
         const double boost = chosen && presence > 0 && presence < RARE ? RARE / presence : 1;
-        scaler->factors[c] = factor_for(profiles[c].variance * boost);
+        transform->factors[c] = factor_for(profiles[c].variance * boost);
         if (chosen && is_flag(&profiles[c]))
-            scaler->factors[c] = factor_for(2);
+            transform->factors[c] = factor_for(2);
     }
 }
 
 /* A few wild cells, such as -9999 for "unknown", or a very long tail, would squash all of a
  * column's other cells together. Such a column is scaled by its middle eight tenths instead. */
-void miniml_scaler_resist_outliers(miniml_scaler *scaler, const miniml_sample *sample) {
+void miniml_transform_resist_outliers(miniml_transform *transform, const miniml_subset *subset) {
     size_t rows[BULK_ROWS];
     uint64_t items[4 * BULK_ROWS];
-    miniml_sample bulk = *sample;
+    miniml_subset bulk = *subset;
     bulk.weights = NULL;
-    bulk = miniml_sample_thin(&bulk, BULK_ROWS, rows);
-    for (size_t i = 0; i < scaler->centred_count && bulk.count >= 20; i++) {
-        const size_t c = scaler->centred[i];
+    bulk = miniml_subset_thin(&bulk, BULK_ROWS, rows);
+    for (size_t i = 0; i < transform->centred_count && bulk.count >= 20; i++) {
+        const size_t c = transform->centred[i];
         float cells[2 * BULK_ROWS];
         for (size_t r = 0; r < bulk.count; r++) {
-            const miniml_row row = miniml_row_of(bulk.matrix, miniml_sample_row(&bulk, r));
+            const miniml_row row = miniml_row_of(bulk.matrix, miniml_subset_row(&bulk, r));
             cells[r] = miniml_row_cell(&row, c);
             items[r] = miniml_sort_item(miniml_float_rank(cells[r]), r);
         }
@@ -90,51 +90,52 @@ void miniml_scaler_resist_outliers(miniml_scaler *scaler, const miniml_sample *s
         const double low = (double)cells[miniml_item_index(items[bulk.count / 10])];
         const double high =
             (double)cells[miniml_item_index(items[bulk.count - 1 - bulk.count / 10])];
-        if (high > low && (high - low) * (double)scaler->factors[c] < 0.5) {
-            scaler->offsets[c] = cells[miniml_item_index(items[bulk.count / 2])];
-            scaler->factors[c] = factor_for((high - low) * (high - low) / 4);
+        if (high > low && (high - low) * (double)transform->factors[c] < 0.5) {
+            transform->offsets[c] = cells[miniml_item_index(items[bulk.count / 2])];
+            transform->factors[c] = factor_for((high - low) * (high - low) / 4);
         }
     }
-    miniml_scaler_index(scaler);
+    miniml_transform_index(transform);
 }
 
-static void fit_shared(miniml_scaler *scaler, const miniml_profile *profiles) {
+static void fit_shared(miniml_transform *transform, const miniml_profile *profiles) {
     double total = 0;
-    for (size_t c = 0; c < scaler->width; c++)
+    for (size_t c = 0; c < transform->width; c++)
         total += profiles[c].variance;
-    for (size_t c = 0; c < scaler->width; c++)
-        scaler->factors[c] = factor_for(total / (double)scaler->width);
+    for (size_t c = 0; c < transform->width; c++)
+        transform->factors[c] = factor_for(total / (double)transform->width);
 }
 
 /* The smoothed inverse document frequency: log((1 + rows) / (1 + rows with the word)) + 1. */
-static void fit_tfidf(miniml_scaler *scaler, const miniml_profile *profiles, double rows) {
-    for (size_t c = 0; c < scaler->width; c++)
-        scaler->factors[c] =
+static void fit_tfidf(miniml_transform *transform, const miniml_profile *profiles, double rows) {
+    for (size_t c = 0; c < transform->width; c++)
+        transform->factors[c] =
             (float)(miniml_log((1 + rows) / (1 + profiles[c].presence * rows)) + 1);
 }
 
-miniml_status miniml_scaler_fit(miniml_scaler *scaler, const miniml_sample *sample, int kind,
-                                bool mixed, const miniml_runtime *runtime, miniml_team *team,
-                                miniml_error *error) {
-    const size_t width = sample->matrix->columns;
-    MINIML_TRY(miniml_scaler_init(scaler, &runtime->allocator, kind, width, error));
+miniml_status miniml_transform_fit(miniml_transform *transform, const miniml_subset *subset,
+                                   int kind, bool mixed, const miniml_runtime *runtime,
+                                   miniml_team *team, miniml_error *error) {
+    const size_t width = subset->matrix->columns;
+    MINIML_TRY(miniml_transform_init(transform, &runtime->allocator, kind, width, error));
     if (kind == MINIML_SCALE_NONE)
         return MINIML_OK;
-    miniml_profile *profiles = miniml_sample_profile(sample, runtime, team);
+    miniml_profile *profiles = miniml_subset_profile(subset, runtime, team);
     uint64_t *units = miniml_allocate(&runtime->allocator, width, 2 * sizeof *units);
     const bool allocated = profiles && units;
     if (allocated) {
         if (kind == MINIML_AUTO)
-            scaler->kind = !mixed && share_a_unit(profiles, width, units) ? MINIML_SCALE_SHARED
-                                                                          : MINIML_SCALE_STANDARD;
-        if (scaler->kind == MINIML_SCALE_TFIDF)
-            fit_tfidf(scaler, profiles, miniml_sample_total_weight(sample));
-        else if (scaler->kind == MINIML_SCALE_SHARED)
-            fit_shared(scaler, profiles);
+            transform->kind = !mixed && share_a_unit(profiles, width, units)
+                                  ? MINIML_SCALE_SHARED
+                                  : MINIML_SCALE_STANDARD;
+        if (transform->kind == MINIML_SCALE_TFIDF)
+            fit_tfidf(transform, profiles, miniml_subset_total_weight(subset));
+        else if (transform->kind == MINIML_SCALE_SHARED)
+            fit_shared(transform, profiles);
         else
-            fit_standard(scaler, profiles, kind == MINIML_AUTO);
-        if (scaler->kind != MINIML_SCALE_TFIDF)
-            miniml_scaler_centre(scaler, profiles);
+            fit_standard(transform, profiles, kind == MINIML_AUTO);
+        if (transform->kind != MINIML_SCALE_TFIDF)
+            miniml_transform_centre(transform, profiles);
     }
     miniml_release(profiles);
     miniml_release(units);

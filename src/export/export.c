@@ -1,8 +1,8 @@
 #include "export/export.h"
 
 #include "base/memory.h"
-#include "text/sink.h"
 #include "store/model_file.h"
+#include "text/sink.h"
 
 miniml_status miniml_model_export(const miniml_model *model, const char *path,
                                   miniml_error *error) {

@@ -2,8 +2,8 @@
 #ifndef MINIML_EXPORT_EXPORT_H
 #define MINIML_EXPORT_EXPORT_H
 
-#include "text/buffer.h"
 #include "models/model.h"
+#include "text/buffer.h"
 
 /* `cells` is room for the model's largest layer. The header's names are made from `file_name`. */
 miniml_status miniml_export_header(miniml_buffer *out, const miniml_model *model, float *cells,

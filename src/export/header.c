@@ -1,10 +1,10 @@
 /* A model as one C header. Users' text goes only into string literals, never into comments. */
 #include "export/export.h"
 
-#include "text/number.h"
 #include "export/header_text.h"
-#include "store/model_file.h"
 #include "models/options.h"
+#include "store/model_file.h"
+#include "text/number.h"
 
 #include <math.h>
 #include <string.h>
@@ -170,12 +170,12 @@ static void emit_interface(header *h) {
 
 /* ---- The numbers and the code behind it ---- */
 
-static bool is_shifted(const miniml_scaler *scaler) {
+static bool is_shifted(const miniml_transform *scaler) {
     return scaler->kind == MINIML_SCALE_STANDARD || scaler->kind == MINIML_SCALE_SHARED;
 }
 
 static void emit_scaling(const header *h) {
-    const miniml_scaler *input = &h->model->input, *target = &h->model->target;
+    const miniml_transform *input = &h->model->input, *target = &h->model->target;
     const bool fills = miniml_export_fills(h->model), tfidf = input->kind == MINIML_SCALE_TFIDF;
     if (fills) {
         for (size_t i = 0; i < input->width; i++)
@@ -260,7 +260,7 @@ static void emit_classifier(const header *h) {
 }
 
 static void emit_coder(const header *h) {
-    const miniml_scaler *input = &h->model->input;
+    const miniml_transform *input = &h->model->input;
     emit_layers(h, "encoder", 0, h->model->summary.encoder_layers);
     emit_layers(h, "decoder", h->model->summary.encoder_layers, h->model->network.depth);
     emit(h, "static const float $_error_unit = ");

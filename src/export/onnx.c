@@ -209,7 +209,7 @@ static value divide_rows(graph *g, value x, const char *operation) {
 }
 
 static value scale(graph *g, value x) {
-    const miniml_scaler *scaler = &g->model->input;
+    const miniml_transform *scaler = &g->model->input;
     if (scaler->kind == MINIML_SCALE_NONE)
         return x;
     const bool tfidf = scaler->kind == MINIML_SCALE_TFIDF;
@@ -220,7 +220,7 @@ static value scale(graph *g, value x) {
     return tfidf ? divide_rows(g, divide_rows(g, x, "ReduceMax"), "ReduceL2") : x;
 }
 
-static value unscale(graph *g, value y, const miniml_scaler *scaler) {
+static value unscale(graph *g, value y, const miniml_transform *scaler) {
     if (scaler->kind == MINIML_SCALE_NONE || scaler->kind == MINIML_SCALE_TFIDF)
         return y;
     y = binary(g, "Div", y, vector(g, "factors", scaler->factors, scaler->width));
@@ -283,7 +283,7 @@ static void classifier_outputs(graph *g, value scaled) {
 
 static void coder_outputs(graph *g, value scaled) {
     const miniml_summary *summary = &g->model->summary;
-    const miniml_scaler *scaler = &g->model->input;
+    const miniml_transform *scaler = &g->model->input;
     const value codes = run_layers(g, scaled, 0, summary->encoder_layers);
     output(g, "codes", codes, ELEMENT_FLOAT, summary->layers[summary->encoder_layers].inputs);
     const value again = run_layers(g, codes, summary->encoder_layers, summary->layer_count);

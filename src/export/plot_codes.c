@@ -1,9 +1,9 @@
 /* The first two columns of the codes as a scatter chart, coloured by label. */
 #include "base/memory.h"
-#include "text/number.h"
-#include "text/sink.h"
 #include "export/chart.h"
 #include "export/results.h"
+#include "text/number.h"
+#include "text/sink.h"
 
 #include <math.h>
 #include <string.h>

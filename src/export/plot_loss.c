@@ -1,7 +1,7 @@
 /* The loss history as a chart. Stages follow each other along one axis of epochs. */
-#include "text/sink.h"
 #include "export/chart.h"
 #include "models/model.h"
+#include "text/sink.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef MINIML_EXPORT_RESULTS_H
 #define MINIML_EXPORT_RESULTS_H
 
-#include "models/model.h"
 #include "data/dataset.h"
+#include "models/model.h"
 
 /* Is given each row in order, until it answers false. */
 typedef bool miniml_result_taker(void *context, size_t row, const float *cells);

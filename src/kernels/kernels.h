@@ -112,7 +112,7 @@ static inline miniml_block miniml_block_of(size_t rows, size_t depth, size_t wid
 
 /* For the marked cells (r, i) of up to 64 columns, adds row r of `a` times row i of `b` to the 16
  * lanes that the cell has in `lanes`, where the marked cells follow each other row by row. */
-typedef struct miniml_samples {
+typedef struct miniml_sampled_product {
     size_t rows, width; /* a padded width of at most one panel */
     const uint64_t *words;
     const float *a;
@@ -121,7 +121,7 @@ typedef struct miniml_samples {
     float *lanes;
     bool accumulate;
     const float *next_b; /* to fetch ahead */
-} miniml_samples;
+} miniml_sampled_product;
 
 /* Cell (r, j) draws number first + r x row_step + j of the stream `key`. */
 typedef struct miniml_draw {
@@ -171,7 +171,7 @@ struct miniml_kernels {
 
     /* Products. */
     void (*multiply)(const miniml_block *block);
-    void (*sample)(const miniml_samples *samples);
+    void (*multiply_sampled)(const miniml_sampled_product *product);
     /* Adds up each marked cell's lanes into `cells`, and zeroes the rest. */
     void (*collect)(const miniml_cells *cells, const uint64_t *words, const float *lanes);
     /* c(r, j) = row r of a times row j of b. None of the three needs padding or alignment. */

@@ -108,7 +108,7 @@ static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml
     return status;
 }
 
-static miniml_operand turned(miniml_operand operand) {
+static miniml_operand transposed(miniml_operand operand) {
     return (miniml_operand){operand.values, operand.column_step, operand.row_step};
 }
 
@@ -118,8 +118,8 @@ miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells 
                               miniml_operand a, miniml_operand b, size_t depth) {
     miniml_cells result = *c;
     if (c->width == 1 && c->stride == 1) {
-        const miniml_operand first = turned(b);
-        b = turned(a);
+        const miniml_operand first = transposed(b);
+        b = transposed(a);
         a = first;
         result = (miniml_cells){c->values, 1, c->rows, c->rows};
     }

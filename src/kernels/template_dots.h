@@ -45,8 +45,8 @@ static void dots(const miniml_cells *given_c, const miniml_cells *given_a, const
                      b->values + j * b->stride, 1);
 }
 
-INLINED void sample_lines(const miniml_samples *given, const size_t lines) {
-    const miniml_samples s = *given;
+INLINED void sampled_lines(const miniml_sampled_product *given, const size_t lines) {
+    const miniml_sampled_product s = *given;
     const size_t fetches = s.next_b ? (MINIML_WORD + s.rows - 1) / s.rows : 0;
     float *lanes = s.lanes;
     for (size_t r = 0; r < s.rows; r++) {
@@ -77,9 +77,9 @@ INLINED void sample_lines(const miniml_samples *given, const size_t lines) {
     }
 }
 
-static void sample(const miniml_samples *samples) {
-#define CALL(n) sample_lines(samples, n)
-    WITH_CONSTANT(CALL, samples->width / MINIML_LINE, PANEL / MINIML_LINE)
+static void multiply_sampled(const miniml_sampled_product *product) {
+#define CALL(n) sampled_lines(product, n)
+    WITH_CONSTANT(CALL, product->width / MINIML_LINE, PANEL / MINIML_LINE)
 #undef CALL
 }
 

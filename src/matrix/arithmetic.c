@@ -55,17 +55,18 @@ static void add_up_rows(void *context, size_t begin, size_t end, size_t member) 
 
 static miniml_status multiply_sparse(miniml_matrix *result, const miniml_matrix *a,
                                      const miniml_matrix *b, int transpose) {
-    miniml_matrix *turned_a = NULL;
-    miniml_matrix *turned_b = NULL;
+    miniml_matrix *transposed_a = NULL;
+    miniml_matrix *transposed_b = NULL;
     miniml_status status = MINIML_OK;
     if (miniml_matrix_check(a, "a", NULL) || miniml_matrix_check(b, "b", NULL))
         status = MINIML_ERROR_DATA;
     if (!status && (transpose & MINIML_TRANSPOSE_A))
-        status = miniml_matrix_transpose(&turned_a, a, NULL);
+        status = miniml_matrix_transpose(&transposed_a, a, NULL);
     if (!status && (transpose & MINIML_TRANSPOSE_B))
-        status = miniml_matrix_transpose(&turned_b, b, NULL);
+        status = miniml_matrix_transpose(&transposed_b, b, NULL);
     if (!status) {
-        sparse_product job = {result, turned_a ? turned_a : a, turned_b ? turned_b : b};
+        sparse_product job = {result, transposed_a ? transposed_a : a,
+                              transposed_b ? transposed_b : b};
         const double steps = (double)miniml_matrix_entries(a) * (double)miniml_matrix_entries(b) /
                              (double)job.b->rows;
         miniml_team *team = miniml_runtime_team(&result->runtime, 16 * steps);
@@ -73,14 +74,14 @@ static miniml_status multiply_sparse(miniml_matrix *result, const miniml_matrix 
         miniml_team_stop(team);
         status = miniml_matrix_check(result, "result", NULL);
     }
-    miniml_matrix_free(turned_a);
-    miniml_matrix_free(turned_b);
+    miniml_matrix_free(transposed_a);
+    miniml_matrix_free(transposed_b);
     return status;
 }
 
-static miniml_operand operand_of(const miniml_matrix *matrix, bool turned) {
-    return (miniml_operand){matrix->values, turned ? 1 : matrix->stride,
-                            turned ? matrix->stride : 1};
+static miniml_operand operand_of(const miniml_matrix *matrix, bool transposed) {
+    return (miniml_operand){matrix->values, transposed ? 1 : matrix->stride,
+                            transposed ? matrix->stride : 1};
 }
 
 miniml_status miniml_matrix_product(miniml_matrix *result, const miniml_matrix *a,
@@ -90,25 +91,26 @@ miniml_status miniml_matrix_product(miniml_matrix *result, const miniml_matrix *
     MINIML_REQUIRE(b, error);
     if (transpose & ~(MINIML_TRANSPOSE_A | MINIML_TRANSPOSE_B))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "transpose is %d, not 0 to 3", transpose);
-    const bool turn_a = transpose & MINIML_TRANSPOSE_A;
-    const bool turn_b = transpose & MINIML_TRANSPOSE_B;
-    const size_t depth = turn_a ? a->rows : a->columns;
-    const size_t b_depth = turn_b ? b->columns : b->rows;
+    const bool transpose_a = transpose & MINIML_TRANSPOSE_A;
+    const bool transpose_b = transpose & MINIML_TRANSPOSE_B;
+    const size_t depth = transpose_a ? a->rows : a->columns;
+    const size_t b_depth = transpose_b ? b->columns : b->rows;
     if (depth != b_depth)
         return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "a%s has %zu columns, but b%s has %zu rows",
-                           turn_a ? " transposed" : "", depth, turn_b ? " transposed" : "",
-                           b_depth);
-    MINIML_TRY(
-        check_result(result, turn_a ? a->columns : a->rows, turn_b ? b->rows : b->columns, error));
+                           transpose_a ? " transposed" : "", depth,
+                           transpose_b ? " transposed" : "", b_depth);
+    MINIML_TRY(check_result(result, transpose_a ? a->columns : a->rows,
+                            transpose_b ? b->rows : b->columns, error));
     if (overlaps(result, a) || overlaps(result, b))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "the result of a product cannot be one of its operands");
 
     const miniml_cells cells = {result->values, result->rows, result->columns, result->stride};
     const miniml_status status =
-        a->starts || b->starts ? multiply_sparse(result, a, b, transpose)
-                               : miniml_multiply(&result->runtime, &cells, operand_of(a, turn_a),
-                                                 operand_of(b, turn_b), depth);
+        a->starts || b->starts
+            ? multiply_sparse(result, a, b, transpose)
+            : miniml_multiply(&result->runtime, &cells, operand_of(a, transpose_a),
+                              operand_of(b, transpose_b), depth);
     if (status != MINIML_ERROR_DATA)
         return status ? MINIML_NO_MEMORY(error) : MINIML_OK;
     memset(result->values, 0, result->rows * result->columns * sizeof(float));

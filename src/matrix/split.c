@@ -5,15 +5,15 @@
 #include "base/random.h"
 #include "base/sort.h"
 
-miniml_sample miniml_sample_thin(const miniml_sample *sample, size_t count, size_t *rows) {
-    if (sample->count / 2 < count || sample->weights)
-        return *sample;
+miniml_subset miniml_subset_thin(const miniml_subset *subset, size_t count, size_t *rows) {
+    if (subset->count / 2 < count || subset->weights)
+        return *subset;
     for (size_t i = 0; i < count; i++) { /* one from each stretch, at random in case rows repeat */
         const uint64_t place =
-            (uint64_t)i * sample->count + miniml_random(count, i) % sample->count;
-        rows[i] = miniml_sample_row(sample, (size_t)(place / count));
+            (uint64_t)i * subset->count + miniml_random(count, i) % subset->count;
+        rows[i] = miniml_subset_row(subset, (size_t)(place / count));
     }
-    return (miniml_sample){sample->matrix, rows, count, NULL};
+    return (miniml_subset){subset->matrix, rows, count, NULL};
 }
 
 bool miniml_rows_deal(size_t *rows, size_t count, const int *labels, uint64_t seed,

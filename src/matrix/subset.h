@@ -4,26 +4,26 @@
 
 #include "matrix/matrix.h"
 
-typedef struct miniml_sample {
+typedef struct miniml_subset {
     const miniml_matrix *matrix;
     const size_t *rows; /* NULL for the first `count` */
     size_t count;
     const float *weights; /* one for each row of the matrix, or NULL */
-} miniml_sample;
+} miniml_subset;
 
-static inline size_t miniml_sample_row(const miniml_sample *sample, size_t i) {
-    return sample->rows ? sample->rows[i] : i;
+static inline size_t miniml_subset_row(const miniml_subset *subset, size_t i) {
+    return subset->rows ? subset->rows[i] : i;
 }
 
-static inline float miniml_sample_weight(const miniml_sample *sample, size_t i) {
-    return sample->weights ? sample->weights[miniml_sample_row(sample, i)] : 1;
+static inline float miniml_subset_weight(const miniml_subset *subset, size_t i) {
+    return subset->weights ? subset->weights[miniml_subset_row(subset, i)] : 1;
 }
 
-double miniml_sample_total_weight(const miniml_sample *sample);
+double miniml_subset_total_weight(const miniml_subset *subset);
 
-/* About `count` of the sample's rows, from all through it, listed in `rows`. It is the sample
+/* About `count` of the subset's rows, from all through it, listed in `rows`. It is the subset
  * itself if that has fewer than twice as many, or has weights. */
-miniml_sample miniml_sample_thin(const miniml_sample *sample, size_t count, size_t *rows);
+miniml_subset miniml_subset_thin(const miniml_subset *subset, size_t count, size_t *rows);
 
 typedef struct miniml_profile {
     double mean, variance;
@@ -32,8 +32,8 @@ typedef struct miniml_profile {
 } miniml_profile;
 
 /* A new array of each column's weighted profile, with the same bits for dense and sparse rows;
- * NULL if memory runs out. The sample's total weight is above 0. */
-miniml_profile *miniml_sample_profile(const miniml_sample *sample, const miniml_runtime *runtime,
+ * NULL if memory runs out. The subset's total weight is above 0. */
+miniml_profile *miniml_subset_profile(const miniml_subset *subset, const miniml_runtime *runtime,
                                       miniml_team *team);
 
 /* Puts `rows` in a random order, in which rows of the same label, if there are labels, stand

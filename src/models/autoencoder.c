@@ -61,8 +61,8 @@ miniml_status miniml_autoencoder_errors(const miniml_autoencoder *autoencoder,
     const miniml_model *model = miniml_handle(autoencoder);
     MINIML_TRY(miniml_model_check_input(model, x, error));
     MINIML_REQUIRE(errors, error);
-    const miniml_sample all = {x, NULL, x->rows, NULL};
-    return miniml_model_run_sample(model, MINIML_OUTPUT_ERROR, &all, errors, NULL, error);
+    const miniml_subset all = {x, NULL, x->rows, NULL};
+    return miniml_model_run_subset(model, MINIML_OUTPUT_ERROR, &all, errors, NULL, error);
 }
 
 miniml_status miniml_autoencoder_score(const miniml_autoencoder *autoencoder,

@@ -55,7 +55,7 @@ static miniml_status classify(float **places, const miniml_model *model, const m
                               const int *labels, miniml_error *error) {
     MINIML_TRY(miniml_model_check_input(model, x, error));
     MINIML_REQUIRE(labels, error);
-    const miniml_sample all = {x, NULL, x->rows, NULL};
+    const miniml_subset all = {x, NULL, x->rows, NULL};
     return miniml_model_run_into_new(places, model, MINIML_OUTPUT_CLASS, &all, NULL, error);
 }
 

@@ -39,10 +39,10 @@ static double weight_count(const miniml_network *network) {
 }
 
 /* About how many distinct words a row has, since e^(1 - idf) is the share of rows with a word. */
-static double words_in_a_row(const miniml_scaler *scaler) {
+static double words_in_a_row(const miniml_transform *transform) {
     double count = 0;
-    for (size_t c = 0; c < scaler->width; c++)
-        count += miniml_power(clamp(1 + (1 - (double)scaler->factors[c]) / 1024, 0, 1), 1024);
+    for (size_t c = 0; c < transform->width; c++)
+        count += miniml_power(clamp(1 + (1 - (double)transform->factors[c]) / 1024, 0, 1), 1024);
     return count;
 }
 
@@ -101,16 +101,16 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
     settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
 }
 
-void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,
+void miniml_default_plan(miniml_trainer *trainer, const miniml_model *model, size_t rows,
                          bool partly) {
-    miniml_options *plan = &course->plan;
+    miniml_options *plan = &trainer->plan;
     *plan = model->options;
     if (plan->schedule == MINIML_AUTO)
         plan->schedule = partly ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
     if (reconstructs(model))
-        plan_autoencoder(plan, model, rows, course->penalised_rows);
+        plan_autoencoder(plan, model, rows, trainer->penalised_rows);
     else
-        plan_predictor(plan, model, rows, course->penalised_rows);
+        plan_predictor(plan, model, rows, trainer->penalised_rows);
     /* Nothing will bring a constant rate down, so it starts lower. */
     if (model->options.rate < 0 && plan->schedule == MINIML_SCHEDULE_CONSTANT)
         plan->rate = fmax(0.3 * plan->rate, 0.001);
@@ -122,6 +122,6 @@ void miniml_default_plan(miniml_course *course, const miniml_model *model, size_
     for (size_t i = 0; i < MINIML_COUNT(others); i++)
         settle(others[i], 0);
     /* A few labels can only spoil an encoder that has learned from many rows. */
-    const double trust = fmin(1, course->penalised_rows / 5000);
-    course->encoder_rate = reconstructs(model) ? 1 : 0.02 * trust * trust;
+    const double trust = fmin(1, trainer->penalised_rows / 5000);
+    trainer->encoder_rate = reconstructs(model) ? 1 : 0.02 * trust * trust;
 }

@@ -4,13 +4,13 @@
 #include "base/sort.h"
 
 /* A new array of the distinct labels, ascending; NULL if memory runs out. */
-static int *find_classes(const int *labels, const miniml_sample *rows,
+static int *find_classes(const int *labels, const miniml_subset *rows,
                          const miniml_allocator *allocator, size_t *count) {
     uint64_t *items = miniml_allocate(allocator, rows->count, 2 * sizeof *items);
     if (!items)
         return NULL;
     for (size_t i = 0; i < rows->count; i++) {
-        const size_t row = miniml_sample_row(rows, i);
+        const size_t row = miniml_subset_row(rows, i);
         items[i] = miniml_sort_item(miniml_int_rank(labels[row]), row);
     }
     miniml_sort(items, rows->count);
@@ -100,7 +100,7 @@ static void draft_predictor(blueprint *plan, const miniml_model *model, const mi
 }
 
 static miniml_status shape(miniml_model *model, const miniml_model *encoder,
-                           const miniml_contents *data, const miniml_sample *rows,
+                           const miniml_contents *data, const miniml_subset *rows,
                            miniml_error *error) {
     blueprint plan = {.width = data->inputs->columns};
     size_t class_count = 0;
@@ -130,7 +130,7 @@ static miniml_status shape(miniml_model *model, const miniml_model *encoder,
 /* PCA always centres: where it is not to scale, it shares a factor of 1. Its biases make up for
  * whatever these offsets miss. */
 static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents *data,
-                                      const miniml_sample *rows, miniml_error *error) {
+                                      const miniml_subset *rows, miniml_error *error) {
     const miniml_layer *last = &model->network.layers[model->network.depth - 1];
     const bool only_centres =
         model->summary.kind == MINIML_KIND_PCA && model->options.scale == MINIML_SCALE_NONE;
@@ -144,48 +144,48 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
         kind = kind == MINIML_AUTO ? MINIML_SCALE_NONE : kind;
     }
     size_t some_rows[MINIML_ROUGH_ROWS];
-    const miniml_sample some =
-        only_centres ? miniml_sample_thin(rows, MINIML_ROUGH_ROWS, some_rows) : *rows;
+    const miniml_subset some =
+        only_centres ? miniml_subset_thin(rows, MINIML_ROUGH_ROWS, some_rows) : *rows;
     rows = &some;
     miniml_team *team = miniml_runtime_team(
         &model->runtime, kind == MINIML_SCALE_NONE || rows->matrix->starts
                              ? 0
                              : 16 * (double)rows->count * (double)rows->matrix->columns);
-    const miniml_status status = miniml_scaler_fit(
+    const miniml_status status = miniml_transform_fit(
         &model->input, rows, kind, data->text_columns > 0, &model->runtime, team, error);
     miniml_team_stop(team);
     /* Only a classifier can bear the huge inputs that this leaves: its loss ignores a row that is
      * far on the right side. */
     if (!status && kind == MINIML_AUTO && model->input.kind == MINIML_SCALE_STANDARD &&
         model->summary.class_count > 0)
-        miniml_scaler_resist_outliers(&model->input, rows);
+        miniml_transform_resist_outliers(&model->input, rows);
     for (size_t c = 0; !status && only_centres && c < model->input.width; c++)
         model->input.factors[c] = 1;
     return status;
 }
 
 static miniml_status fit_scalers(miniml_model *model, const miniml_model *encoder,
-                                 const miniml_contents *data, const miniml_sample *rows,
+                                 const miniml_contents *data, const miniml_subset *rows,
                                  miniml_error *error) {
     miniml_release(model->input.offsets);
     model->input.offsets = NULL;
-    MINIML_TRY(encoder ? miniml_scaler_copy(&model->input, &encoder->input,
-                                            &model->runtime.allocator, error)
+    MINIML_TRY(encoder ? miniml_transform_copy(&model->input, &encoder->input,
+                                               &model->runtime.allocator, error)
                        : fit_input_scaler(model, data, rows, error));
     model->summary.scale = model->input.kind;
 
     const miniml_layer *last = &model->network.layers[model->network.depth - 1];
     if (model->target.width == 0 || last->activation != MINIML_ACTIVATION_LINEAR)
         return MINIML_OK;
-    const miniml_sample targets = {data->targets, rows->rows, rows->count, rows->weights};
+    const miniml_subset targets = {data->targets, rows->rows, rows->count, rows->weights};
     miniml_release(model->target.offsets);
     model->target.offsets = NULL;
-    return miniml_scaler_fit(&model->target, &targets, MINIML_SCALE_STANDARD, true, &model->runtime,
-                             NULL, error);
+    return miniml_transform_fit(&model->target, &targets, MINIML_SCALE_STANDARD, true,
+                                &model->runtime, NULL, error);
 }
 
 miniml_status miniml_model_design(miniml_model *blank, const miniml_model *encoder,
-                                  const miniml_dataset *data, const miniml_sample *rows,
+                                  const miniml_dataset *data, const miniml_subset *rows,
                                   miniml_error *error) {
     MINIML_TRY(shape(blank, encoder, &data->contents, rows, error));
     MINIML_TRY(fit_scalers(blank, encoder, &data->contents, rows, error));

@@ -13,7 +13,7 @@ miniml_status miniml_model_check_data(const miniml_model *model, const miniml_mo
                                        known->summary.kind == MINIML_KIND_CLASSIFIER, error));
     }
     MINIML_TRY(miniml_model_check_targets(model, &data->contents, error));
-    return miniml_scaler_check(known ? known->input.kind : model->options.scale, x, "x", error);
+    return miniml_transform_check(known ? known->input.kind : model->options.scale, x, "x", error);
 }
 
 /* Cross-entropy needs an output that is a probability, and targets that could be. */
@@ -47,13 +47,13 @@ static miniml_status check_loss(const miniml_model *model, const miniml_contents
 
 static miniml_status number_classes(miniml_material *material, const miniml_model *model,
                                     const int *labels, miniml_error *error) {
-    const miniml_sample *rows = &material->examples.x;
+    const miniml_subset *rows = &material->examples.x;
     material->classes =
         miniml_allocate(&model->runtime.allocator, rows->matrix->rows, sizeof *material->classes);
     if (!material->classes)
         return MINIML_NO_MEMORY(error);
     for (size_t i = 0; i < rows->count; i++) {
-        const size_t row = miniml_sample_row(rows, i);
+        const size_t row = miniml_subset_row(rows, i);
         material->classes[row] = (uint32_t)miniml_model_class_of(model, labels[row]);
         if (material->classes[row] == model->summary.class_count)
             return miniml_model_check_label(model, labels[row], row, error);
@@ -66,7 +66,7 @@ static miniml_status number_classes(miniml_material *material, const miniml_mode
 static miniml_status balance(miniml_material *material, const miniml_model *model,
                              miniml_error *error) {
     const miniml_allocator *allocator = &model->runtime.allocator;
-    const miniml_sample *rows = &material->examples.x;
+    const miniml_subset *rows = &material->examples.x;
     double *totals = miniml_allocate_zeros(allocator, model->summary.class_count, sizeof *totals);
     material->weights = miniml_allocate(allocator, rows->matrix->rows, sizeof *material->weights);
     if (!totals || !material->weights) {
@@ -75,14 +75,14 @@ static miniml_status balance(miniml_material *material, const miniml_model *mode
     }
     double present = 0;
     for (size_t i = 0; i < rows->count; i++)
-        totals[material->classes[miniml_sample_row(rows, i)]] +=
-            (double)miniml_sample_weight(rows, i);
+        totals[material->classes[miniml_subset_row(rows, i)]] +=
+            (double)miniml_subset_weight(rows, i);
     for (size_t c = 0; c < model->summary.class_count; c++)
         present += totals[c] > 0;
-    const double each = miniml_sample_total_weight(rows) / present;
+    const double each = miniml_subset_total_weight(rows) / present;
     for (size_t i = 0; i < rows->count; i++) {
-        const size_t row = miniml_sample_row(rows, i);
-        const double weight = (double)miniml_sample_weight(rows, i);
+        const size_t row = miniml_subset_row(rows, i);
+        const double weight = (double)miniml_subset_weight(rows, i);
         material->weights[row] =
             weight > 0 ? (float)(weight * each / totals[material->classes[row]]) : 0;
     }
@@ -92,7 +92,7 @@ static miniml_status balance(miniml_material *material, const miniml_model *mode
 }
 
 miniml_status miniml_material_init(miniml_material *material, const miniml_model *model,
-                                   const miniml_contents *data, const miniml_sample *rows,
+                                   const miniml_contents *data, const miniml_subset *rows,
                                    miniml_error *error) {
     const bool regresses = model->summary.kind == MINIML_KIND_REGRESSOR;
     *material = (miniml_material){{*rows, NULL, regresses ? data->targets : NULL}, NULL, NULL};

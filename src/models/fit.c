@@ -13,11 +13,11 @@
 typedef struct fit {
     miniml_model *draft;
     const miniml_dataset *data, *validation; /* the second may be NULL */
-    miniml_sample rows;                      /* of `data` */
+    miniml_subset rows;                      /* of `data` */
     bool warm, trains;
     miniml_material material, validation_material;
     size_t *split;
-    miniml_course course;
+    miniml_trainer trainer;
     miniml_epoch *history;
     miniml_stage *stages;
 } fit;
@@ -26,14 +26,15 @@ static bool keeps_model(miniml_status status) {
     return status == MINIML_OK || status == MINIML_CANCELLED || status == MINIML_DIVERGED;
 }
 
-static void start_course(miniml_course *course, miniml_model *model, const miniml_examples *rows) {
+static void start_course(miniml_trainer *trainer, miniml_model *model,
+                         const miniml_examples *rows) {
     const bool frozen =
         model->options.freeze_encoder && model->summary.kind != MINIML_KIND_AUTOENCODER;
-    *course = (miniml_course){
+    *trainer = (miniml_trainer){
         .runtime = &model->runtime,
-        .lesson = {&model->network, &model->input, &model->target,
-                   frozen ? model->summary.encoder_layers : 0, model->summary.encoder_layers,
-                   model->options.loss},
+        .objective = {&model->network, &model->input, &model->target,
+                      frozen ? model->summary.encoder_layers : 0, model->summary.encoder_layers,
+                      model->options.loss},
         .training = *rows,
         .stage_count = 1,
         .checkpoint = &model->checkpoint,
@@ -41,32 +42,32 @@ static void start_course(miniml_course *course, miniml_model *model, const minim
 }
 
 /* Threads pay only if the whole job is long and some layer's step is worth sharing. */
-static miniml_team *team_for(const miniml_course *course, size_t epochs, double other_work) {
-    const miniml_network *network = course->lesson.network;
-    const size_t rows = course->training.x.count;
+static miniml_team *team_for(const miniml_trainer *trainer, size_t epochs, double other_work) {
+    const miniml_network *network = trainer->objective.network;
+    const size_t rows = trainer->training.x.count;
     double largest = 0;
     for (size_t i = 0; i < network->depth; i++)
         largest = fmax(
-            largest, miniml_layer_work(&network->layers[i], miniml_min(course->plan.batch, rows)));
+            largest, miniml_layer_work(&network->layers[i], miniml_min(trainer->plan.batch, rows)));
     const double work = (double)epochs * miniml_epoch_work(network->layers, network->depth, rows,
-                                                           course->plan.batch);
+                                                           trainer->plan.batch);
     /* A step whose products are barely worth sharing loses that in its other work. */
-    return miniml_runtime_team(course->runtime,
+    return miniml_runtime_team(trainer->runtime,
                                other_work + (largest >= 4 * MINIML_SHARED_WORK ? work : 0));
 }
 
-/* Sets the course's training and validation rows. */
+/* Sets the trainer's training and validation rows. */
 static miniml_status choose_rows(fit *f, miniml_error *error) {
     const miniml_model *model = f->draft;
-    miniml_course *course = &f->course;
+    miniml_trainer *trainer = &f->trainer;
     MINIML_TRY(miniml_material_init(&f->material, model, &f->data->contents, &f->rows, error));
-    start_course(course, f->draft, &f->material.examples);
+    start_course(trainer, f->draft, &f->material.examples);
     if (f->validation) {
         const miniml_contents *data = &f->validation->contents;
-        const miniml_sample all = {data->inputs, NULL, data->inputs->rows, data->weights};
+        const miniml_subset all = {data->inputs, NULL, data->inputs->rows, data->weights};
         MINIML_TRY(miniml_model_check_data(model, NULL, f->validation, error));
         MINIML_TRY(miniml_material_init(&f->validation_material, model, data, &all, error));
-        course->validation = f->validation_material.examples;
+        trainer->validation = f->validation_material.examples;
         return MINIML_OK;
     }
     const double share = f->trains ? miniml_default_validation(model, f->rows.count) : 0;
@@ -76,20 +77,20 @@ static miniml_status choose_rows(fit *f, miniml_error *error) {
     const size_t count = f->rows.count;
     f->split = miniml_allocate(&model->runtime.allocator, count, sizeof *f->split);
     for (size_t i = 0; f->split && i < count; i++)
-        f->split[i] = miniml_sample_row(&f->rows, i);
+        f->split[i] = miniml_subset_row(&f->rows, i);
     const int *labels = model->summary.class_count > 0 ? f->data->contents.labels : NULL;
     const size_t kept = f->split ? miniml_rows_split(f->split, count, labels, share,
                                                      model->options.seed, &model->runtime.allocator)
                                  : 0;
     if (kept == 0)
         return MINIML_NO_MEMORY(error);
-    course->validation = course->training;
-    course->training.x.rows = f->split;
-    course->training.x.count = kept;
-    course->validation.x.rows = f->split + kept;
-    course->validation.x.count = count - kept;
-    if (miniml_sample_total_weight(&course->training.x) == 0 ||
-        (kept < count && miniml_sample_total_weight(&course->validation.x) == 0))
+    trainer->validation = trainer->training;
+    trainer->training.x.rows = f->split;
+    trainer->training.x.count = kept;
+    trainer->validation.x.rows = f->split + kept;
+    trainer->validation.x.count = count - kept;
+    if (miniml_subset_total_weight(&trainer->training.x) == 0 ||
+        (kept < count && miniml_subset_total_weight(&trainer->validation.x) == 0))
         return MINIML_FAIL(error, MINIML_ERROR_DATA,
                            "too few rows have any weight to hold some out; set validation to 0");
     return MINIML_OK;
@@ -100,12 +101,12 @@ static miniml_status choose_rows(fit *f, miniml_error *error) {
 static size_t epochs_to_resume(const fit *f, const miniml_model *model) {
     const miniml_checkpoint *checkpoint = &model->checkpoint;
     const miniml_summary *summary = &model->summary;
-    const size_t rows = f->course.training.x.count;
+    const size_t rows = f->trainer.training.x.count;
     if (!f->warm || checkpoint->pause != MINIML_PAUSE_FIT || summary->training_rows != rows ||
-        checkpoint->planned_steps != miniml_course_steps(&f->course, rows) ||
+        checkpoint->planned_steps != miniml_trainer_steps(&f->trainer, rows) ||
         checkpoint->step > checkpoint->planned_steps)
         return SIZE_MAX;
-    const size_t done = (size_t)(checkpoint->step / miniml_groups(rows, f->course.plan.batch));
+    const size_t done = (size_t)(checkpoint->step / miniml_groups(rows, f->trainer.plan.batch));
     const bool staged = (summary->kind == MINIML_KIND_AUTOENCODER) == (summary->stage_count > 0);
     return staged && done <= summary->history_count && summary->best_epoch <= done ? done
                                                                                    : SIZE_MAX;
@@ -127,87 +128,87 @@ static miniml_status resume(fit *f, const miniml_model *model, size_t done, mini
     if (before->stage_count > 0)
         memcpy(f->stages, before->stages, before->stage_count * sizeof *f->stages);
     f->draft->summary.history_count = before->history_count - done;
-    f->course.stage = f->course.stage_count - 1;
-    f->course.epochs_done = done;
-    f->course.best_epoch = before->best_epoch;
+    f->trainer.stage = f->trainer.stage_count - 1;
+    f->trainer.epochs_done = done;
+    f->trainer.best_epoch = before->best_epoch;
     return MINIML_OK;
 }
 
 /* Settles the plan, and makes room to record it. */
 static miniml_status plan_fit(fit *f, const miniml_model *model, miniml_error *error) {
     miniml_summary *summary = &f->draft->summary;
-    miniml_course *course = &f->course;
-    const size_t rows = course->training.x.count;
-    course->penalised_rows = miniml_sample_total_weight(&course->training.x);
-    miniml_default_plan(course, f->draft, rows, false);
+    miniml_trainer *trainer = &f->trainer;
+    const size_t rows = trainer->training.x.count;
+    trainer->penalised_rows = miniml_subset_total_weight(&trainer->training.x);
+    miniml_default_plan(trainer, f->draft, rows, false);
 
     const size_t done = epochs_to_resume(f, model);
-    size_t epochs = f->trains ? course->plan.epochs : 0;
+    size_t epochs = f->trains ? trainer->plan.epochs : 0;
     if (done != SIZE_MAX) {
         epochs += model->summary.history_count - done;
-        course->stage_count = miniml_max(1, model->summary.stage_count);
+        trainer->stage_count = miniml_max(1, model->summary.stage_count);
     } else {
         summary->pretrain = f->warm ? MINIML_PRETRAIN_NONE : miniml_model_pretraining(f->draft);
         summary->pca_error = (double)NAN;
         if (summary->pretrain > MINIML_PRETRAIN_PCA && !f->trains)
             summary->pretrain = MINIML_PRETRAIN_NONE;
         if (summary->pretrain > MINIML_PRETRAIN_PCA)
-            course->stage_count += summary->encoder_layers;
-        epochs += (course->stage_count - 1) * course->plan.pretrain_epochs;
+            trainer->stage_count += summary->encoder_layers;
+        epochs += (trainer->stage_count - 1) * trainer->plan.pretrain_epochs;
     }
     summary->training_rows = rows;
-    summary->validation_rows = course->validation.x.count;
-    summary->batch = miniml_min(course->plan.batch, rows);
-    summary->rate = course->plan.rate;
+    summary->validation_rows = trainer->validation.x.count;
+    summary->batch = miniml_min(trainer->plan.batch, rows);
+    summary->rate = trainer->plan.rate;
     summary->history = f->history =
-        miniml_allocate(&course->runtime->allocator, epochs, sizeof *f->history);
+        miniml_allocate(&trainer->runtime->allocator, epochs, sizeof *f->history);
     summary->stages = f->stages =
-        miniml_allocate(&course->runtime->allocator, course->stage_count, sizeof *f->stages);
+        miniml_allocate(&trainer->runtime->allocator, trainer->stage_count, sizeof *f->stages);
     if (!f->history || !f->stages)
         return MINIML_NO_MEMORY(error);
 
     const size_t code = f->draft->network.layers[summary->encoder_layers].inputs;
-    course->team = team_for(course, epochs,
-                            summary->pretrain == MINIML_PRETRAIN_PCA
-                                ? miniml_components_work(f->rows.matrix, code)
-                                : 0);
+    trainer->team = team_for(trainer, epochs,
+                             summary->pretrain == MINIML_PRETRAIN_PCA
+                                 ? miniml_components_work(f->rows.matrix, code)
+                                 : 0);
     return done == SIZE_MAX ? MINIML_OK : resume(f, model, done, error);
 }
 
 static miniml_status grade(const fit *f, miniml_error *error) {
-    const miniml_course *course = &f->course;
-    const bool validates = course->validation.x.count > 0;
+    const miniml_trainer *trainer = &f->trainer;
+    const bool validates = trainer->validation.x.count > 0;
     const miniml_contents *data = &(f->validation ? f->validation : f->data)->contents;
-    miniml_sample rows = validates ? course->validation.x : course->training.x;
+    miniml_subset rows = validates ? trainer->validation.x : trainer->training.x;
     rows.weights = data->weights; /* not those that balance the classes */
     size_t some_rows[MINIML_ROUGH_ROWS];
     if (f->draft->summary.kind == MINIML_KIND_PCA)
-        rows = miniml_sample_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
-    return miniml_model_grade(f->draft, data, &rows, course->team, error);
+        rows = miniml_subset_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
+    return miniml_model_grade(f->draft, data, &rows, trainer->team, error);
 }
 
 /* Gives an autoencoder its start, and begins the record of its last stage. */
 static miniml_status pretrain(fit *f, miniml_error *error) {
     miniml_summary *summary = &f->draft->summary;
-    miniml_course *course = &f->course;
+    miniml_trainer *trainer = &f->trainer;
     const bool is_pca = summary->pretrain == MINIML_PRETRAIN_PCA;
     if (is_pca)
-        MINIML_TRY(miniml_pretrain_pca(course, &course->training.x, false, error));
-    for (; course->stage + 1 < course->stage_count; course->stage++) {
-        course->history = f->history + summary->history_count;
+        MINIML_TRY(miniml_pretrain_pca(trainer, &trainer->training.x, false, error));
+    for (; trainer->stage + 1 < trainer->stage_count; trainer->stage++) {
+        trainer->history = f->history + summary->history_count;
         const miniml_status status =
-            miniml_pretrain_stage(course, summary->pretrain == MINIML_PRETRAIN_MIRRORED,
+            miniml_pretrain_stage(trainer, summary->pretrain == MINIML_PRETRAIN_MIRRORED,
                                   &f->stages[summary->stage_count++], error);
-        summary->history_count += course->epochs_done;
+        summary->history_count += trainer->epochs_done;
         if (status == MINIML_CANCELLED)
-            course->checkpoint->pause = MINIML_PAUSE_PRETRAIN;
+            trainer->checkpoint->pause = MINIML_PAUSE_PRETRAIN;
         if (status)
             return status;
     }
     if (!f->trains)
         return MINIML_OK;
     MINIML_TRY(grade(f, error));
-    f->stages[course->stage] =
+    f->stages[trainer->stage] =
         (miniml_stage){summary->inputs, summary->layers[summary->encoder_layers].inputs,
                        summary->score, summary->score};
     summary->pca_error = is_pca ? summary->score : (double)NAN;
@@ -216,15 +217,15 @@ static miniml_status pretrain(fit *f, miniml_error *error) {
 
 static miniml_status train(fit *f, miniml_error *error) {
     miniml_summary *summary = &f->draft->summary;
-    miniml_course *course = &f->course;
+    miniml_trainer *trainer = &f->trainer;
     /* A gain over PCA that so few rows could show by luck is no gain. */
-    if (summary->pretrain == MINIML_PRETRAIN_PCA && course->validation.x.count > 0)
-        course->margin = 0.5 / sqrt((double)course->validation.x.count);
-    course->history = f->history + summary->history_count;
-    const miniml_status status = miniml_train(course, error);
-    summary->history_count += course->epochs_done;
-    summary->best_epoch = course->best_epoch;
-    summary->stage_count = summary->kind == MINIML_KIND_AUTOENCODER ? course->stage_count : 0;
+    if (summary->pretrain == MINIML_PRETRAIN_PCA && trainer->validation.x.count > 0)
+        trainer->margin = 0.5 / sqrt((double)trainer->validation.x.count);
+    trainer->history = f->history + summary->history_count;
+    const miniml_status status = miniml_train(trainer, error);
+    summary->history_count += trainer->epochs_done;
+    summary->best_epoch = trainer->best_epoch;
+    summary->stage_count = summary->kind == MINIML_KIND_AUTOENCODER ? trainer->stage_count : 0;
     return status;
 }
 
@@ -248,13 +249,13 @@ static miniml_status run_fit(fit *f, const miniml_model *model, miniml_error *er
         summary->pca_error = summary->score;
     /* If training never beat PCA, PCA is the model, and may as well learn from every row. */
     if (summary->pretrain == MINIML_PRETRAIN_PCA && trains && !status && summary->best_epoch == 0)
-        MINIML_TRY(miniml_pretrain_pca(&f->course, &f->material.examples.x, true, error));
+        MINIML_TRY(miniml_pretrain_pca(&f->trainer, &f->material.examples.x, true, error));
     return status;
 }
 
 static miniml_status fit_draft(fit *f, const miniml_model *model, miniml_error *error) {
     const miniml_status status = run_fit(f, model, error);
-    miniml_team_stop(f->course.team);
+    miniml_team_stop(f->trainer.team);
     miniml_material_clear(&f->material);
     miniml_material_clear(&f->validation_material);
     miniml_release(f->split);
@@ -262,7 +263,7 @@ static miniml_status fit_draft(fit *f, const miniml_model *model, miniml_error *
 }
 
 miniml_status miniml_model_fit_rows(miniml_model *blank, const miniml_model *encoder,
-                                    const miniml_dataset *data, const miniml_sample *rows,
+                                    const miniml_dataset *data, const miniml_subset *rows,
                                     miniml_error *error) {
     fit f = {.draft = blank, .data = data, .rows = *rows};
     f.trains = blank->summary.kind != MINIML_KIND_PCA;
@@ -273,7 +274,7 @@ miniml_status miniml_model_fit_rows(miniml_model *blank, const miniml_model *enc
 static miniml_status fit_partly(miniml_model *model, const miniml_dataset *data,
                                 miniml_error *error) {
     const miniml_contents *contents = &data->contents;
-    const miniml_sample all = {contents->inputs, NULL, contents->inputs->rows, NULL};
+    const miniml_subset all = {contents->inputs, NULL, contents->inputs->rows, NULL};
     miniml_summary *summary = &model->summary;
     miniml_epoch *history = miniml_allocate(&model->runtime.allocator, 1, sizeof *history);
     miniml_material material;
@@ -286,20 +287,20 @@ static miniml_status fit_partly(miniml_model *model, const miniml_dataset *data,
     const bool goes_on = model->checkpoint.pause == MINIML_PAUSE_PARTIAL;
     if (!status) {
         const size_t rows = summary->training_rows ? summary->training_rows : all.count;
-        miniml_course course;
-        start_course(&course, model, &material.examples);
-        course.penalised_rows = (double)rows;
-        miniml_default_plan(&course, model, rows, true);
-        course.checkpoint = goes_on ? &model->checkpoint : &fresh;
-        course.history = history;
+        miniml_trainer trainer;
+        start_course(&trainer, model, &material.examples);
+        trainer.penalised_rows = (double)rows;
+        miniml_default_plan(&trainer, model, rows, true);
+        trainer.checkpoint = goes_on ? &model->checkpoint : &fresh;
+        trainer.history = history;
         /* As long as a stream is no longer than a fit would be, it is penalised as that fit is.
          * After that its rows must be new ones, and an automatic penalty fades. */
         const double surplus =
-            (double)course.checkpoint->rows_seen - (double)course.plan.epochs * (double)rows;
-        course.penalised_rows += model->options.l2 < 0 ? fmax(surplus, 0) : 0;
-        course.team = team_for(&course, 1, 0);
-        status = miniml_train_partly(&course, miniml_course_steps(&course, rows), error);
-        miniml_team_stop(course.team);
+            (double)trainer.checkpoint->rows_seen - (double)trainer.plan.epochs * (double)rows;
+        trainer.penalised_rows += model->options.l2 < 0 ? fmax(surplus, 0) : 0;
+        trainer.team = team_for(&trainer, 1, 0);
+        status = miniml_train_partly(&trainer, miniml_trainer_steps(&trainer, rows), error);
+        miniml_team_stop(trainer.team);
     }
     if (!status && !goes_on) {
         miniml_checkpoint_clear(&model->checkpoint);

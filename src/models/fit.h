@@ -2,8 +2,8 @@
 #ifndef MINIML_MODELS_FIT_H
 #define MINIML_MODELS_FIT_H
 
-#include "models/model.h"
 #include "data/dataset.h"
+#include "models/model.h"
 #include "train/train.h"
 
 /* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
@@ -18,7 +18,7 @@ miniml_status miniml_model_fit_arrays(miniml_model *model, miniml_fitting fittin
 
 /* Fits a blank model on some `rows` of data that miniml_model_check_data has passed. */
 miniml_status miniml_model_fit_rows(miniml_model *blank, const miniml_model *encoder,
-                                    const miniml_dataset *data, const miniml_sample *rows,
+                                    const miniml_dataset *data, const miniml_subset *rows,
                                     miniml_error *error);
 
 /* Fails unless the model, which may be blank, could train on `data`. */
@@ -27,9 +27,10 @@ miniml_status miniml_model_check_data(const miniml_model *model, const miniml_mo
 
 /* ---- design.c ---- */
 
-/* Gives a blank model its classes, layers, scalers and random weights, to suit `rows` of `data`. */
+/* Gives a blank model its classes, layers, transforms and random weights, to suit `rows` of `data`.
+ */
 miniml_status miniml_model_design(miniml_model *blank, const miniml_model *encoder,
-                                  const miniml_dataset *data, const miniml_sample *rows,
+                                  const miniml_dataset *data, const miniml_subset *rows,
                                   miniml_error *error);
 
 /* How the model's options start an autoencoder; never MINIML_AUTO. */
@@ -40,9 +41,9 @@ int miniml_model_pretraining(const miniml_model *model);
 /* The share of `rows` rows to hold out. */
 double miniml_default_validation(const miniml_model *model, size_t rows);
 
-/* Fills a course's plan and encoder rate, to suit a designed model, its number of rows, and their
+/* Fills a trainer's plan and encoder rate, to suit a designed model, its number of rows, and their
  * total weight, which is in `penalised_rows`. */
-void miniml_default_plan(miniml_course *course, const miniml_model *model, size_t rows,
+void miniml_default_plan(miniml_trainer *trainer, const miniml_model *model, size_t rows,
                          bool partly);
 
 /* ---- examples.c ---- */
@@ -56,7 +57,7 @@ typedef struct miniml_material {
 
 /* Fails on a label that the model does not know, or a target that its loss cannot take. */
 miniml_status miniml_material_init(miniml_material *material, const miniml_model *model,
-                                   const miniml_contents *data, const miniml_sample *rows,
+                                   const miniml_contents *data, const miniml_subset *rows,
                                    miniml_error *error);
 void miniml_material_clear(miniml_material *material);
 

@@ -14,12 +14,12 @@ static miniml_status score_fold(const miniml_model *model, const miniml_dataset 
     const miniml_contents *contents = &data->contents;
     const size_t count = contents->inputs->rows;
     const size_t tests = miniml_groups(count - fold, folds);
-    miniml_sample training = {contents->inputs, rows + tests, 0, contents->weights};
-    miniml_sample test = {contents->inputs, rows, 0, contents->weights};
+    miniml_subset training = {contents->inputs, rows + tests, 0, contents->weights};
+    miniml_subset test = {contents->inputs, rows, 0, contents->weights};
     for (size_t i = 0; i < count; i++)
         rows[i % folds == fold ? test.count++ : tests + training.count++] = dealt[i];
     miniml_shuffle(rows + tests, training.count, fold); /* undoes the grouping by class */
-    if (miniml_sample_total_weight(&training) == 0 || miniml_sample_total_weight(&test) == 0)
+    if (miniml_subset_total_weight(&training) == 0 || miniml_subset_total_weight(&test) == 0)
         return MINIML_FAIL(error, MINIML_ERROR_DATA, "too few rows have any weight for %zu folds",
                            folds);
 

@@ -118,10 +118,10 @@ miniml_status miniml_model_shape(miniml_model *model, const miniml_layer *layers
     if (fault)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "%s", fault);
     MINIML_TRY(miniml_network_init(&model->network, &model->runtime, layers, depth, error));
-    MINIML_TRY(miniml_scaler_init(&model->input, allocator, scale, layers[0].inputs, error));
+    MINIML_TRY(miniml_transform_init(&model->input, allocator, scale, layers[0].inputs, error));
     if (summary->kind == MINIML_KIND_REGRESSOR)
-        MINIML_TRY(miniml_scaler_init(&model->target, allocator, MINIML_SCALE_STANDARD,
-                                      layers[depth - 1].outputs, error));
+        MINIML_TRY(miniml_transform_init(&model->target, allocator, MINIML_SCALE_STANDARD,
+                                         layers[depth - 1].outputs, error));
     if (class_count > 0) {
         int *classes = miniml_allocate(allocator, class_count, sizeof *classes);
         if (!classes)
@@ -149,9 +149,9 @@ miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *m
         miniml_network_init(&copy->network, &copy->runtime, model->network.layers, depth, error));
     for (size_t i = 0; i < depth; i++)
         miniml_network_copy_layer(&copy->network, i, &model->network, i);
-    MINIML_TRY(miniml_scaler_copy(&copy->input, &model->input, allocator, error));
+    MINIML_TRY(miniml_transform_copy(&copy->input, &model->input, allocator, error));
     if (model->target.width > 0)
-        MINIML_TRY(miniml_scaler_copy(&copy->target, &model->target, allocator, error));
+        MINIML_TRY(miniml_transform_copy(&copy->target, &model->target, allocator, error));
     MINIML_TRY(miniml_schema_copy(&copy->schema, model->schema, allocator, error));
 
     miniml_summary summary = model->summary;

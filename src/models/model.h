@@ -2,10 +2,10 @@
 #ifndef MINIML_MODELS_MODEL_H
 #define MINIML_MODELS_MODEL_H
 
-#include "train/checkpoint.h"
-#include "network/network.h"
-#include "data/transform.h"
 #include "data/schema.h"
+#include "data/transform.h"
+#include "network/network.h"
+#include "train/checkpoint.h"
 
 /* Every pointer is NULL or a block from the runtime's allocator, which miniml_model_free releases.
  *
@@ -18,16 +18,16 @@ struct miniml_model {
     miniml_options options; /* whole and checked, with no pointers to text */
     miniml_summary summary; /* owns `classes`, `history` and `stages` */
     miniml_network network; /* of depth 0 until fitted */
-    miniml_scaler input;
-    miniml_scaler target; /* a regressor's; of width 0 otherwise */
+    miniml_transform input;
+    miniml_transform target; /* a regressor's; of width 0 otherwise */
     miniml_schema *schema;
     miniml_checkpoint checkpoint;
     miniml_model *encoder; /* what new fits are stacked on; not saved */
 };
 
-/* Gives a new model zeroed layers, scalers that change nothing (the target's is of kind standard)
- * and, for a classifier, room for `class_count` labels, numbered from 0. It sets the summary's
- * shape, and fails if that shape does not suit the model's kind. */
+/* Gives a new model zeroed layers, transforms that change nothing (the target's is of kind
+ * standard) and, for a classifier, room for `class_count` labels, numbered from 0. It sets the
+ * summary's shape, and fails if that shape does not suit the model's kind. */
 miniml_status miniml_model_shape(miniml_model *model, const miniml_layer *layers, size_t depth,
                                  size_t encoder_layers, int scale, size_t class_count,
                                  miniml_error *error);
@@ -48,7 +48,8 @@ miniml_status miniml_model_create_as(miniml_model **model, miniml_kind kind,
 miniml_status miniml_model_blank(miniml_model **blank, const miniml_model *model,
                                  miniml_error *error);
 
-/* Gives a blank model copies of the first `depth` layers, scalers, classes and schema of another.
+/* Gives a blank model copies of the first `depth` layers, transforms, classes and schema of
+ * another.
  */
 miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *model, size_t depth,
                                        miniml_error *error);

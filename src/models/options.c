@@ -1,7 +1,7 @@
 #include "models/options.h"
 
-#include "text/number.h"
 #include "kernels/runtime.h"
+#include "text/number.h"
 
 #include <math.h>
 #include <string.h>

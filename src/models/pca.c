@@ -1,6 +1,6 @@
 #include "models/fit.h"
-#include "models/score.h"
 #include "models/options.h"
+#include "models/score.h"
 
 miniml_status miniml_pca_fit(miniml_pca **pca, const miniml_matrix *x, size_t components,
                              const miniml_options *options, miniml_error *error) {

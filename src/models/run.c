@@ -16,7 +16,7 @@ typedef struct route {
 
 /* The memory for one block of rows. */
 typedef struct pass {
-    miniml_units units[MINIML_MAX_DEPTH + 1];
+    miniml_activations activations[MINIML_MAX_DEPTH + 1];
     float *spare; /* one padded row of inputs, or of classes */
 } pass;
 
@@ -68,9 +68,10 @@ static miniml_status plan_route(route *way, const miniml_model *model, miniml_ou
 static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
     const miniml_summary *summary = &way->model->summary;
     miniml_arena arena = {memory, 0};
-    miniml_units_take(&p->units[way->first], &arena, rows, summary->layers[way->first].inputs);
+    miniml_activations_take(&p->activations[way->first], &arena, rows,
+                            summary->layers[way->first].inputs);
     for (size_t i = way->first; i < way->end; i++)
-        miniml_units_take(&p->units[i + 1], &arena, rows, summary->layers[i].outputs);
+        miniml_activations_take(&p->activations[i + 1], &arena, rows, summary->layers[i].outputs);
     p->spare = miniml_arena_take(
         &arena, miniml_padded(miniml_max(summary->inputs, summary->class_count)), sizeof(float));
     return arena.used;
@@ -100,7 +101,7 @@ static float row_error(const miniml_model *model, const float *outputs, float *s
     float half = 0;
     model->network.kernels->loss(&(miniml_cells){spare, 1, model->input.width, 0}, outputs,
                                  MINIML_CRITERION_SQUARED, &weight, &half);
-    return (float)(2 * (double)half * miniml_scaler_error_unit(&model->input));
+    return (float)(2 * (double)half * miniml_transform_error_unit(&model->input));
 }
 
 /* Turns the last units that were run into a row of results; false if it is not finite. */
@@ -120,16 +121,16 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
         return isfinite(total);
     }
     if (way->output == MINIML_OUTPUT_SCALED || way->output == MINIML_OUTPUT_ERROR) {
-        if (!miniml_scaler_apply(&model->input, kernels, row, spare, NULL))
+        if (!miniml_transform_apply(&model->input, kernels, row, spare, NULL))
             return false;
         outputs = way->output == MINIML_OUTPUT_SCALED ? spare : outputs;
     }
     if (way->output == MINIML_OUTPUT_ERROR)
         *result = row_error(model, outputs, spare);
     else if (way->output == MINIML_OUTPUT_RECONSTRUCTION)
-        miniml_scaler_undo(&model->input, outputs, result);
+        miniml_transform_undo(&model->input, outputs, result);
     else if (answers && model->target.width > 0)
-        miniml_scaler_undo(&model->target, outputs, result);
+        miniml_transform_undo(&model->target, outputs, result);
     else
         memcpy(result, outputs, way->width * sizeof *result);
     return way->width == 1 ? isfinite(*result) : kernels->finite(result, way->width);
@@ -142,17 +143,17 @@ static bool run_block(const route *way, miniml_batch batch, unsigned char *memor
     pass p;
     lay_out(&p, way, batch.count, memory);
     if (way->end > 0 &&
-        !miniml_batch_load(&p.units[way->first], batch, way->first ? NULL : &model->input, network,
-                           way->first, (miniml_noise){0}, NULL))
+        !miniml_batch_load(&p.activations[way->first], batch, way->first ? NULL : &model->input,
+                           network, way->first, (miniml_noise){0}, NULL))
         return false;
     for (size_t i = way->first; i < way->end; i++)
-        miniml_layer_forward(network, i, &p.units[i], &p.units[i + 1],
+        miniml_layer_forward(network, i, &p.activations[i], &p.activations[i + 1],
                              network->layers[i].activation, (miniml_dropout){0, 0}, NULL);
 
-    const miniml_cells *outputs = &p.units[way->end].cells;
+    const miniml_cells *outputs = &p.activations[way->end].cells;
     for (size_t r = 0; r < batch.count; r++) {
         const miniml_row row =
-            miniml_row_of(batch.sample->matrix, miniml_sample_row(batch.sample, batch.first + r));
+            miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, batch.first + r));
         if (!write_result(way, outputs->values + r * outputs->stride, &row, p.spare,
                           results + r * way->width))
             return false;
@@ -161,17 +162,17 @@ static bool run_block(const route *way, miniml_batch batch, unsigned char *memor
 }
 
 /* Finds the first bad row from `first` on, and says what is wrong with it. */
-static miniml_status blame(const route *way, const miniml_sample *sample, size_t first,
+static miniml_status blame(const route *way, const miniml_subset *subset, size_t first,
                            unsigned char *memory, float *results, miniml_error *error) {
     const char *name = way->first ? "codes" : "x";
     size_t i = first;
-    while (i + 1 < sample->count &&
-           run_block(way, (miniml_batch){sample, i, 1}, memory, results + i * way->width))
+    while (i + 1 < subset->count &&
+           run_block(way, (miniml_batch){subset, i, 1}, memory, results + i * way->width))
         i++;
-    const size_t number = miniml_sample_row(sample, i);
-    const miniml_row row = miniml_row_of(sample->matrix, number);
-    MINIML_TRY(miniml_scaler_check_row(way->first ? MINIML_SCALE_NONE : way->model->input.kind,
-                                       &row, name, number, error));
+    const size_t number = miniml_subset_row(subset, i);
+    const miniml_row row = miniml_row_of(subset->matrix, number);
+    MINIML_TRY(miniml_transform_check_row(way->first ? MINIML_SCALE_NONE : way->model->input.kind,
+                                          &row, name, number, error));
     return MINIML_FAIL(error, MINIML_ERROR_DATA,
                        "row %zu of %s is too large for this model: its result overflows", number,
                        name);
@@ -179,7 +180,7 @@ static miniml_status blame(const route *way, const miniml_sample *sample, size_t
 
 typedef struct run_job {
     const route *way;
-    const miniml_sample *sample;
+    const miniml_subset *subset;
     float *results;
     size_t block, bytes;   /* rows in a block, and the memory that they take */
     unsigned char *memory; /* `bytes` for each member */
@@ -189,9 +190,9 @@ typedef struct run_job {
 static void run_blocks(void *context, size_t begin, size_t end, size_t member) {
     run_job *job = context;
     for (size_t first = begin * job->block;
-         first < miniml_min(end * job->block, job->sample->count); first += job->block) {
-        const miniml_batch batch = {job->sample, first,
-                                    miniml_min(job->block, job->sample->count - first)};
+         first < miniml_min(end * job->block, job->subset->count); first += job->block) {
+        const miniml_batch batch = {job->subset, first,
+                                    miniml_min(job->block, job->subset->count - first)};
         if (!run_block(job->way, batch, job->memory + member * job->bytes,
                        job->results + first * job->way->width)) {
             job->first_bad[member] = miniml_min(job->first_bad[member], first);
@@ -201,35 +202,35 @@ static void run_blocks(void *context, size_t begin, size_t end, size_t member) {
 }
 
 /* Each thread takes whole blocks of rows through every layer, and so never waits for another. */
-static miniml_status run_route(const route *way, const miniml_sample *sample, float *results,
+static miniml_status run_route(const route *way, const miniml_subset *subset, float *results,
                                miniml_team *given, miniml_error *error) {
     const miniml_model *model = way->model;
     double work = 0;
     for (size_t i = way->first; i < way->end; i++)
-        work += miniml_layer_work(&model->network.layers[i], sample->count);
+        work += miniml_layer_work(&model->network.layers[i], subset->count);
     miniml_team *team =
-        given || sample->count < 8 ? given : miniml_runtime_team(&model->runtime, work);
+        given || subset->count < 8 ? given : miniml_runtime_team(&model->runtime, work);
     const size_t members = miniml_team_size(team);
 
     pass measured;
-    run_job job = {way, sample, results, 0, 0, NULL, {0}};
+    run_job job = {way, subset, results, 0, 0, NULL, {0}};
     const size_t best = model->network.size > MINIML_CACHED_FLOATS ? 128 : 48;
     job.block = miniml_min(miniml_min(best, BLOCK_BYTES / lay_out(&measured, way, 1, NULL) + 1),
-                           miniml_groups(sample->count, members));
+                           miniml_groups(subset->count, members));
     job.bytes = lay_out(&measured, way, job.block, NULL);
     job.memory = miniml_allocate(&model->runtime.allocator, members, job.bytes);
     size_t first_bad = SIZE_MAX;
     if (job.memory) {
         for (size_t m = 0; m < members; m++)
             job.first_bad[m] = SIZE_MAX;
-        miniml_team_run(team, miniml_groups(sample->count, job.block), run_blocks, &job);
+        miniml_team_run(team, miniml_groups(subset->count, job.block), run_blocks, &job);
         for (size_t m = 0; m < members; m++)
             first_bad = miniml_min(first_bad, job.first_bad[m]);
     }
     miniml_team_stop(given ? NULL : team);
     miniml_status status = job.memory ? MINIML_OK : MINIML_NO_MEMORY(error);
     if (first_bad != SIZE_MAX)
-        status = blame(way, sample, first_bad, job.memory, results, error);
+        status = blame(way, subset, first_bad, job.memory, results, error);
     miniml_release(job.memory);
     return status;
 }
@@ -244,24 +245,24 @@ miniml_status miniml_model_check_input(const miniml_model *model, const miniml_m
     return MINIML_OK;
 }
 
-miniml_status miniml_model_run_sample(const miniml_model *model, miniml_output output,
-                                      const miniml_sample *sample, float *results,
+miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output output,
+                                      const miniml_subset *subset, float *results,
                                       miniml_team *team, miniml_error *error) {
     route way;
     MINIML_TRY(plan_route(&way, model, output, error));
-    return run_route(&way, sample, results, team, error);
+    return run_route(&way, subset, results, team, error);
 }
 
 miniml_status miniml_model_run_into_new(float **results, const miniml_model *model,
-                                        miniml_output output, const miniml_sample *sample,
+                                        miniml_output output, const miniml_subset *subset,
                                         miniml_team *team, miniml_error *error) {
     *results = miniml_allocate(&model->runtime.allocator,
-                               miniml_times(sample->count, miniml_model_width(model, output)),
+                               miniml_times(subset->count, miniml_model_width(model, output)),
                                sizeof **results);
     if (!*results)
         return MINIML_NO_MEMORY(error);
     const miniml_status status =
-        miniml_model_run_sample(model, output, sample, *results, team, error);
+        miniml_model_run_subset(model, output, subset, *results, team, error);
     if (status) {
         miniml_release(*results);
         *results = NULL;
@@ -271,7 +272,7 @@ miniml_status miniml_model_run_into_new(float **results, const miniml_model *mod
 
 static miniml_status run_matrix(miniml_matrix **result, const route *way, const miniml_matrix *x,
                                 miniml_error *error) {
-    const miniml_sample all = {x, NULL, x->rows, NULL};
+    const miniml_subset all = {x, NULL, x->rows, NULL};
     MINIML_TRY(miniml_matrix_new(result, &way->model->runtime, x->rows, way->width, error));
     const miniml_status status = run_route(way, &all, (*result)->values, NULL, error);
     if (status) {
@@ -330,7 +331,7 @@ static miniml_status run_one(const miniml_model *model, miniml_output output, co
                              row->sparse ? starts : NULL,
                              miniml_unconst(row->indexes),
                              false};
-    const miniml_sample one = {&x, NULL, 1, NULL};
+    const miniml_subset one = {&x, NULL, 1, NULL};
     if (run_block(&way, (miniml_batch){&one, 0, 1}, miniml_align(scratch), result))
         return MINIML_OK;
     return blame(&way, &one, 0, miniml_align(scratch), result, error);

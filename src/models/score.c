@@ -12,8 +12,8 @@ static miniml_scores no_scores(void) {
     return (miniml_scores){none, none, none, none, none, none, none, none, none, {0}};
 }
 
-static double weight_of(const miniml_sample *rows, size_t i) {
-    return (double)miniml_sample_weight(rows, i);
+static double weight_of(const miniml_subset *rows, size_t i) {
+    return (double)miniml_subset_weight(rows, i);
 }
 
 static double share(double part, double whole) {
@@ -22,7 +22,7 @@ static double share(double part, double whole) {
 
 /* A classifier's answers on some rows. */
 typedef struct verdicts {
-    const miniml_sample *rows;
+    const miniml_subset *rows;
     size_t classes;
     const float *probabilities; /* rows x classes */
     uint32_t *truth;            /* each row's class, or `classes` for a label that is not one */
@@ -79,7 +79,7 @@ static void score_classes(const verdicts *v, const class_counts *counts, miniml_
 }
 
 static miniml_status score_labels(const miniml_model *model, const int *labels,
-                                  const miniml_sample *rows, const float *probabilities,
+                                  const miniml_subset *rows, const float *probabilities,
                                   miniml_scores *scores, miniml_error *error) {
     const miniml_allocator *allocator = &model->runtime.allocator;
     const verdicts v = {rows, model->summary.class_count, probabilities,
@@ -91,7 +91,7 @@ static miniml_status score_labels(const miniml_model *model, const int *labels,
     double surprise = 0;
     for (size_t i = 0; allocated && i < rows->count; i++) {
         const float *row = probabilities + i * v.classes;
-        const size_t truth = miniml_model_class_of(model, labels[miniml_sample_row(rows, i)]);
+        const size_t truth = miniml_model_class_of(model, labels[miniml_subset_row(rows, i)]);
         const size_t answer = miniml_best_class(row, v.classes);
         const double weight = weight_of(rows, i);
         v.truth[i] = (uint32_t)truth;
@@ -103,8 +103,8 @@ static miniml_status score_labels(const miniml_model *model, const int *labels,
                     miniml_log(fmax(truth < v.classes ? (double)row[truth] : 0, LEAST_PROBABILITY));
     }
     if (allocated) {
-        scores->accuracy = right / miniml_sample_total_weight(rows);
-        scores->log_loss = surprise / miniml_sample_total_weight(rows);
+        scores->accuracy = right / miniml_subset_total_weight(rows);
+        scores->log_loss = surprise / miniml_subset_total_weight(rows);
         score_classes(&v, counts, scores);
     }
     miniml_release(v.truth);
@@ -115,21 +115,21 @@ static miniml_status score_labels(const miniml_model *model, const int *labels,
 
 /* A constant target has an R squared of 1 if it is met exactly, and otherwise 0. */
 static miniml_status score_values(const miniml_model *model, const miniml_matrix *y,
-                                  const miniml_sample *rows, const float *predictions,
+                                  const miniml_subset *rows, const float *predictions,
                                   miniml_scores *scores, miniml_error *error) {
-    const miniml_sample targets = {y, rows->rows, rows->count, rows->weights};
-    miniml_profile *profiles = miniml_sample_profile(&targets, &model->runtime, NULL);
+    const miniml_subset targets = {y, rows->rows, rows->count, rows->weights};
+    miniml_profile *profiles = miniml_subset_profile(&targets, &model->runtime, NULL);
     double *misses = miniml_allocate_zeros(&model->runtime.allocator, y->columns, sizeof *misses);
     const bool allocated = profiles && misses;
     for (size_t i = 0; allocated && i < rows->count; i++) {
-        const miniml_row row = miniml_row_of(y, miniml_sample_row(rows, i));
+        const miniml_row row = miniml_row_of(y, miniml_subset_row(rows, i));
         for (size_t c = 0; c < y->columns; c++) {
             const double miss =
                 (double)predictions[i * y->columns + c] - (double)miniml_row_cell(&row, c);
             misses[c] += weight_of(rows, i) * miss * miss;
         }
     }
-    const double weight = miniml_sample_total_weight(rows);
+    const double weight = miniml_subset_total_weight(rows);
     double explained = 0;
     double squares = 0;
     for (size_t c = 0; allocated && c < y->columns; c++) {
@@ -144,11 +144,11 @@ static miniml_status score_values(const miniml_model *model, const miniml_matrix
     return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
 }
 
-static double weighted_mean(const miniml_sample *rows, const float *values) {
+static double weighted_mean(const miniml_subset *rows, const float *values) {
     double sum = 0;
     for (size_t i = 0; i < rows->count; i++)
         sum += weight_of(rows, i) * (double)values[i];
-    return sum / miniml_sample_total_weight(rows);
+    return sum / miniml_subset_total_weight(rows);
 }
 
 static bool is_supervised(const miniml_model *model) {
@@ -157,7 +157,7 @@ static bool is_supervised(const miniml_model *model) {
 }
 
 miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
-                                      const miniml_sample *rows, miniml_scores *scores,
+                                      const miniml_subset *rows, miniml_scores *scores,
                                       miniml_error *error) {
     miniml_scores found = no_scores();
     float *results = NULL;
@@ -212,7 +212,7 @@ miniml_status miniml_model_score_contents(const miniml_model *model, const minim
     MINIML_TRY(miniml_model_check_input(model, data->inputs, error));
     MINIML_TRY(miniml_model_check_targets(model, data, error));
     MINIML_REQUIRE(scores, error);
-    const miniml_sample all = {data->inputs, NULL, data->inputs->rows, data->weights};
+    const miniml_subset all = {data->inputs, NULL, data->inputs->rows, data->weights};
     return miniml_model_score_rows(model, data, &all, scores, error);
 }
 
@@ -248,7 +248,7 @@ static miniml_status set_thresholds(miniml_model *model, const float *errors, si
 }
 
 miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *data,
-                                 const miniml_sample *rows, miniml_team *team,
+                                 const miniml_subset *rows, miniml_team *team,
                                  miniml_error *error) {
     static const miniml_output outputs[] = {MINIML_OUTPUT_CLASS, MINIML_OUTPUT_ANSWER,
                                             MINIML_OUTPUT_ERROR, MINIML_OUTPUT_ERROR};
@@ -267,7 +267,7 @@ miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *dat
     } else {
         for (size_t i = 0; summary->class_count > 0 && i < rows->count; i++)
             results[i] = (float)(summary->classes[(size_t)results[i]] ==
-                                 data->labels[miniml_sample_row(rows, i)]);
+                                 data->labels[miniml_subset_row(rows, i)]);
         summary->score = weighted_mean(rows, results);
         if (summary->class_count == 0)
             status = set_thresholds(model, results, rows->count, error);

@@ -10,7 +10,7 @@ miniml_status miniml_model_check_targets(const miniml_model *model, const miniml
 
 /* Scores some rows of checked `data`, by their weights. */
 miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
-                                      const miniml_sample *rows, miniml_scores *scores,
+                                      const miniml_subset *rows, miniml_scores *scores,
                                       miniml_error *error);
 
 /* Checks `data`, and scores all its rows. */
@@ -19,6 +19,6 @@ miniml_status miniml_model_score_contents(const miniml_model *model, const minim
 
 /* Fills the summary's score and thresholds. They stay NaN if the model's results overflow. */
 miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *data,
-                                 const miniml_sample *rows, miniml_team *team, miniml_error *error);
+                                 const miniml_subset *rows, miniml_team *team, miniml_error *error);
 
 #endif

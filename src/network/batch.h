@@ -2,8 +2,8 @@
 #ifndef MINIML_NETWORK_BATCH_H
 #define MINIML_NETWORK_BATCH_H
 
-#include "network/layer.h"
 #include "data/transform.h"
+#include "network/layer.h"
 
 typedef struct miniml_noise {
     float masking, gaussian; /* both 0 for none */
@@ -11,19 +11,20 @@ typedef struct miniml_noise {
     bool keeps_sum; /* the cells that masking spares grow to make up for the others */
 } miniml_noise;
 
-/* Some rows of a sample: those from `first` on. */
+/* Some rows of a subset: those from `first` on. */
 typedef struct miniml_batch {
-    const miniml_sample *sample;
+    const miniml_subset *subset;
     size_t first, count;
 } miniml_batch;
 
-/* Fills `units`, the input of `layer`. False if a cell could not be scaled to a finite number. With
- * no scaler, the rows are taken as they are. */
-bool miniml_batch_load(miniml_units *units, miniml_batch batch, const miniml_scaler *scaler,
-                       const miniml_network *network, size_t layer, miniml_noise noise,
-                       miniml_team *team);
+/* Fills `activations`, the input of `layer`. False if a cell could not be scaled to a finite
+ * number. With no transform, the rows are taken as they are. */
+bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
+                       const miniml_transform *transform, const miniml_network *network,
+                       size_t layer, miniml_noise noise, miniml_team *team);
 
-/* Adds noise to units that have no gaps. */
-void miniml_units_disturb(miniml_units *units, const miniml_kernels *kernels, miniml_noise noise);
+/* Adds noise to activations that are not sparse. */
+void miniml_activations_disturb(miniml_activations *activations, const miniml_kernels *kernels,
+                                miniml_noise noise);
 
 #endif

@@ -10,23 +10,23 @@
 #define MINIML_LEARNED_ROWS 96     /* the most rows of a panel whose gradient is held at once */
 
 /* A batch of the values between two layers. */
-typedef struct miniml_units {
+typedef struct miniml_activations {
     miniml_cells cells;
     miniml_mask mask;
     bool marked;   /* the mask is up to date, and counted in `density` */
-    bool gaps;     /* only the marked cells hold anything */
+    bool sparse;   /* only the marked cells hold anything */
     float density; /* the share of cells that may be non-zero */
-} miniml_units;
+} miniml_activations;
 
 /* Takes room for up to `rows` rows. */
-static inline void miniml_units_take(miniml_units *units, miniml_arena *arena, size_t rows,
-                                     size_t width) {
+static inline void miniml_activations_take(miniml_activations *activations, miniml_arena *arena,
+                                           size_t rows, size_t width) {
     const size_t stride = miniml_stride(width);
-    units->cells =
+    activations->cells =
         (miniml_cells){miniml_arena_take(arena, rows, stride * sizeof(float)), rows, width, stride};
-    units->mask.words =
+    activations->mask.words =
         miniml_arena_take(arena, rows, miniml_groups(width, MINIML_WORD) * sizeof(uint64_t));
-    units->mask.step = rows;
+    activations->mask.step = rows;
 }
 
 /* Too few cells to a row, and finding the zeros costs more than skipping them saves. */
@@ -35,7 +35,8 @@ static inline bool miniml_worth_marking(size_t width) {
 }
 
 /* Records whether the mask has been written, and counts it if so. */
-void miniml_units_settle(miniml_units *units, const miniml_kernels *kernels, bool marked);
+void miniml_activations_settle(miniml_activations *activations, const miniml_kernels *kernels,
+                               bool marked);
 
 typedef struct miniml_dropout {
     float share; /* 0 for none */
@@ -62,18 +63,18 @@ static inline miniml_team *miniml_layer_team(miniml_team *team, const miniml_lay
 }
 
 /* output = activation(input x weights + biases), with dropout. */
-void miniml_layer_forward(const miniml_network *network, size_t index, const miniml_units *input,
-                          miniml_units *output, int activation, miniml_dropout dropout,
-                          miniml_team *team);
+void miniml_layer_forward(const miniml_network *network, size_t index,
+                          const miniml_activations *input, miniml_activations *output,
+                          int activation, miniml_dropout dropout, miniml_team *team);
 
 /* Working memory for the other two products. */
 typedef struct miniml_workspace {
     miniml_team *team;
     float *scratch; /* `scratch_size` floats for each member of the team */
     size_t scratch_size;
-    float *turned_deltas;
+    float *transposed_deltas;
     float *second_half; /* of a backward product that is summed in two */
-    uint64_t *turned_mask;
+    uint64_t *transposed_mask;
 } miniml_workspace;
 
 /* Takes room for batches of up to `rows` rows through the layers from `first` on. */
@@ -84,31 +85,31 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
 /* From the loss's gradient at this layer's sums, `deltas`, to that at the sums of the layer before,
  * whose output was `input`, after `dropout`. */
 void miniml_layer_backward(const miniml_network *network, size_t index, const miniml_cells *deltas,
-                           const miniml_units *input, miniml_dropout dropout,
+                           const miniml_activations *input, miniml_dropout dropout,
                            const miniml_cells *input_deltas, const miniml_workspace *workspace);
 
 /* What becomes of a gradient. The arrays have the layout of the parameters. */
-typedef struct miniml_ending {
+typedef struct miniml_optimizer_step {
     float *sums; /* if not NULL, the gradient is added here, and no step is taken */
     miniml_update update;
     float *first, *second;
-} miniml_ending;
+} miniml_optimizer_step;
 
 /* Works out the gradient a few rows at a time, and ends each piece while it is in the cache. */
-void miniml_layer_learn(const miniml_network *network, size_t index, const miniml_units *input,
-                        const miniml_cells *deltas, const miniml_ending *ending,
-                        const miniml_workspace *workspace);
+void miniml_layer_learn(const miniml_network *network, size_t index,
+                        const miniml_activations *input, const miniml_cells *deltas,
+                        const miniml_optimizer_step *optimizer, const miniml_workspace *workspace);
 
 /* Whether a product with `rows` rows of this density and `width` outputs should skip zeros. Either
  * way gives the same bits. */
-static inline bool miniml_skips_zeros(const miniml_units *units, const miniml_kernels *kernels,
-                                      size_t rows, size_t width) {
-    if (!units->marked || units->gaps)
-        return units->gaps;
+static inline bool miniml_skips_zeros(const miniml_activations *activations,
+                                      const miniml_kernels *kernels, size_t rows, size_t width) {
+    if (!activations->marked || activations->sparse)
+        return activations->sparse;
     /* A row that skips takes as long for one vector of outputs as for eight. */
     const float cost = rows < 3 ? 9 : 13; /* of a cell that is not skipped, in multiply-adds */
     const size_t vectors = rows < 3 ? 8 : miniml_min(8, width / kernels->lanes + 1);
-    return units->density * cost + 0.5F < (float)vectors;
+    return activations->density * cost + 0.5F < (float)vectors;
 }
 
 #endif

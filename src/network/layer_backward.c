@@ -4,7 +4,7 @@
 #include "network/layer.h"
 
 /* The most inputs whose gradients are worked out across the batch at once. They fit the scratch. */
-#define TURNED_INPUTS MINIML_LEARNED_ROWS
+#define TRANSPOSED_INPUTS MINIML_LEARNED_ROWS
 #define SAMPLED_ROWS 64
 
 /* The outputs from `first` up to `end`, and where their sums go. */
@@ -17,14 +17,14 @@ typedef struct backward_job {
     const miniml_network *network;
     size_t index;
     const miniml_cells *deltas;
-    const miniml_units *input;
+    const miniml_activations *input;
     miniml_dropout dropout;
     const miniml_cells *result;
     const miniml_workspace *workspace;
     part parts[2];
     size_t part_count;
-    miniml_cells turned; /* the deltas transposed */
-    size_t shares;       /* how many ways the turned product cuts the inputs */
+    miniml_cells transposed; /* the deltas transposed */
+    size_t shares;           /* how many ways the transposed product cuts the inputs */
 } backward_job;
 
 /* Carries a patch of the result back through the activation and dropout of the layer before. */
@@ -90,7 +90,7 @@ static void backward_sampled(const void *context, miniml_patch patch, size_t mem
         every[r] = UINT64_MAX >> (MINIML_WORD - patch.width);
 
     for (size_t row = patch.row; row < patch.row + patch.rows; row += SAMPLED_ROWS) {
-        miniml_samples samples = {
+        miniml_sampled_product product = {
             .rows = miniml_min(SAMPLED_ROWS, patch.row + patch.rows - row),
             .words = job->input->marked
                          ? mask->words + patch.column / MINIML_WORD * mask->step + row
@@ -101,33 +101,33 @@ static void backward_sampled(const void *context, miniml_patch patch, size_t mem
         for (size_t first = p->first; first < p->end; first += panel) {
             const miniml_cells weights =
                 miniml_network_panel(network, network->parameters, job->index, first);
-            samples.width = weights.stride;
-            samples.a = job->deltas->values + row * samples.a_step + first;
-            samples.b = weights.values + patch.column * weights.stride;
-            samples.accumulate = first > p->first;
-            samples.next_b = row == patch.row ? next_weights(job, p, first, patch) : NULL;
-            network->kernels->sample(&samples);
+            product.width = weights.stride;
+            product.a = job->deltas->values + row * product.a_step + first;
+            product.b = weights.values + patch.column * weights.stride;
+            product.accumulate = first > p->first;
+            product.next_b = row == patch.row ? next_weights(job, p, first, patch) : NULL;
+            network->kernels->multiply_sampled(&product);
         }
         const miniml_cells cells =
-            miniml_cells_part(&p->sums, row, samples.rows, patch.column, patch.width);
-        network->kernels->collect(&cells, samples.words, samples.lanes);
+            miniml_cells_part(&p->sums, row, product.rows, patch.column, patch.width);
+        network->kernels->collect(&cells, product.words, product.lanes);
     }
     if (job->part_count == 1)
         finish(job, patch);
 }
 
-static void turn_deltas(const void *context, miniml_patch patch, size_t member) {
+static void transpose_deltas(const void *context, miniml_patch patch, size_t member) {
     const backward_job *job = context;
     const miniml_cells cells =
-        miniml_cells_part(&job->turned, patch.column, patch.width, 0, job->turned.width);
+        miniml_cells_part(&job->transposed, patch.column, patch.width, 0, job->transposed.width);
     (void)member;
     job->network->kernels->transpose(&cells, job->deltas->values + patch.column,
                                      job->deltas->stride);
 }
 
 /* The transposed product: weights are broadcast, and vectors run across the batch. */
-static void backward_turned(const backward_job *job, const part *p, miniml_patch patch,
-                            size_t member) {
+static void backward_transposed(const backward_job *job, const part *p, miniml_patch patch,
+                                size_t member) {
     const miniml_network *network = job->network;
     const size_t panel = network->kernels->panel;
     for (size_t row = 0; row < job->deltas->rows; row += panel) {
@@ -143,8 +143,8 @@ static void backward_turned(const backward_job *job, const part *p, miniml_patch
             miniml_block block =
                 miniml_block_of(patch.width, weights.width, miniml_padded(rows),
                                 weights.values + patch.column * weights.stride, weights.stride, 1);
-            block.b = job->turned.values + first * job->turned.stride + row;
-            block.b_step = job->turned.stride;
+            block.b = job->transposed.values + first * job->transposed.stride + row;
+            block.b_step = job->transposed.stride;
             block.c = sums;
             block.accumulate = first > p->first;
             block.ahead = network->size > MINIML_CACHED_FLOATS && row == 0 ? &next : NULL;
@@ -159,7 +159,7 @@ static void backward_turned(const backward_job *job, const part *p, miniml_patch
 }
 
 /* The shares are whole lines of inputs, and as equal as can be, so that members end together. */
-static void turned_shares(void *context, size_t begin, size_t end, size_t member) {
+static void transposed_shares(void *context, size_t begin, size_t end, size_t member) {
     const backward_job *job = context;
     const size_t inputs = job->result->width;
     const uint64_t lines = miniml_groups(inputs, MINIML_LINE);
@@ -167,8 +167,8 @@ static void turned_shares(void *context, size_t begin, size_t end, size_t member
         const size_t share = item % job->shares;
         const size_t first = (size_t)(lines * share / job->shares) * MINIML_LINE;
         const size_t last = (size_t)(lines * (share + 1) / job->shares) * MINIML_LINE;
-        backward_turned(job, &job->parts[item / job->shares],
-                        (miniml_patch){0, 1, first, miniml_min(last, inputs) - first}, member);
+        backward_transposed(job, &job->parts[item / job->shares],
+                            (miniml_patch){0, 1, first, miniml_min(last, inputs) - first}, member);
     }
 }
 
@@ -199,15 +199,16 @@ static void add_halves(const void *context, miniml_patch patch, size_t member) {
 }
 
 /* Compares the two ways' cycles for one input, on a machine of 16 lanes. */
-static bool sampling_pays(const miniml_units *input, size_t outputs) {
+static bool sampling_pays(const miniml_activations *input, size_t outputs) {
     const double rows = (double)input->cells.rows;
     const double sampled = (double)input->density * rows * ((double)outputs * 0.05 + 8);
-    const double turned = (double)miniml_padded(input->cells.rows) * ((double)outputs / 32 + 0.3);
-    return sampled < turned;
+    const double transposed =
+        (double)miniml_padded(input->cells.rows) * ((double)outputs / 32 + 0.3);
+    return sampled < transposed;
 }
 
 void miniml_layer_backward(const miniml_network *network, size_t index, const miniml_cells *deltas,
-                           const miniml_units *input, miniml_dropout dropout,
+                           const miniml_activations *input, miniml_dropout dropout,
                            const miniml_cells *input_deltas, const miniml_workspace *workspace) {
     const miniml_layer *layer = &network->layers[index];
     const size_t rows = deltas->rows;
@@ -231,13 +232,13 @@ void miniml_layer_backward(const miniml_network *network, size_t index, const mi
         miniml_cover(team, rows, words * MINIML_WORD, MINIML_WORD, backward_sampled, &job);
     } else {
         const size_t members = miniml_groups(miniml_team_size(team), job.part_count);
-        job.turned =
-            (miniml_cells){workspace->turned_deltas, layer->outputs, rows, miniml_stride(rows)};
-        job.shares = miniml_min(miniml_groups(layer->inputs, members * TURNED_INPUTS) * members,
+        job.transposed =
+            (miniml_cells){workspace->transposed_deltas, layer->outputs, rows, miniml_stride(rows)};
+        job.shares = miniml_min(miniml_groups(layer->inputs, members * TRANSPOSED_INPUTS) * members,
                                 miniml_groups(layer->inputs, MINIML_LINE));
         miniml_cover(miniml_team_for(team, 16 * (double)rows * (double)layer->outputs), 1,
-                     layer->outputs, MINIML_MAX_PANEL, turn_deltas, &job);
-        miniml_team_run(team, job.part_count * job.shares, turned_shares, &job);
+                     layer->outputs, MINIML_MAX_PANEL, transpose_deltas, &job);
+        miniml_team_run(team, job.part_count * job.shares, transposed_shares, &job);
     }
     if (job.part_count == 2)
         miniml_cover(team, rows, layer->inputs, panel, add_halves, &job);
@@ -261,10 +262,10 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
     workspace->scratch_size = miniml_max(lanes, (size_t)MINIML_LEARNED_ROWS * MINIML_MAX_PANEL);
     workspace->scratch =
         miniml_arena_take(arena, miniml_team_size(team), workspace->scratch_size * sizeof(float));
-    workspace->turned_deltas =
+    workspace->transposed_deltas =
         miniml_arena_take(arena, outputs, miniml_times(miniml_stride(rows), sizeof(float)));
     workspace->second_half =
         miniml_arena_take(arena, miniml_min(rows, outputs / 2), stride * sizeof(float));
-    workspace->turned_mask =
+    workspace->transposed_mask =
         miniml_arena_take(arena, inputs, miniml_groups(rows, MINIML_WORD) * sizeof(uint64_t));
 }

@@ -1,18 +1,20 @@
 #include "network/layer.h"
 
-void miniml_units_settle(miniml_units *units, const miniml_kernels *kernels, bool marked) {
-    const miniml_cells *cells = &units->cells;
-    units->marked = marked;
-    units->density = marked ? (float)kernels->count(units->mask, cells->rows, cells->width) /
-                                  ((float)cells->rows * (float)cells->width)
-                            : 1;
+void miniml_activations_settle(miniml_activations *activations, const miniml_kernels *kernels,
+                               bool marked) {
+    const miniml_cells *cells = &activations->cells;
+    activations->marked = marked;
+    activations->density =
+        marked ? (float)kernels->count(activations->mask, cells->rows, cells->width) /
+                     ((float)cells->rows * (float)cells->width)
+               : 1;
 }
 
 typedef struct forward_job {
     const miniml_network *network;
     size_t index;
-    const miniml_units *input;
-    const miniml_units *output;
+    const miniml_activations *input;
+    const miniml_activations *output;
     int activation;
     miniml_dropout dropout;
     bool skips, marks;
@@ -57,9 +59,9 @@ static void forward_patch(const void *context, miniml_patch patch, size_t member
     }
 }
 
-void miniml_layer_forward(const miniml_network *network, size_t index, const miniml_units *input,
-                          miniml_units *output, int activation, miniml_dropout dropout,
-                          miniml_team *team) {
+void miniml_layer_forward(const miniml_network *network, size_t index,
+                          const miniml_activations *input, miniml_activations *output,
+                          int activation, miniml_dropout dropout, miniml_team *team) {
     const miniml_kernels *kernels = network->kernels;
     const miniml_layer *layer = &network->layers[index];
     const size_t rows = input->cells.rows;
@@ -76,10 +78,10 @@ void miniml_layer_forward(const miniml_network *network, size_t index, const min
                  index + 1 < network->depth && !miniml_layer_is_narrow(layer + 1),
     };
     output->cells.rows = rows;
-    output->gaps = false;
+    output->sparse = false;
     miniml_cover(miniml_layer_team(team, layer, rows), rows, layer->outputs, kernels->panel,
                  forward_patch, &job);
     if (softmax)
         kernels->activate(&output->cells, NULL, activation);
-    miniml_units_settle(output, kernels, job.marks);
+    miniml_activations_settle(output, kernels, job.marks);
 }

@@ -6,9 +6,9 @@ typedef struct learn_job {
     const miniml_network *network;
     size_t index;
     const miniml_cells *input;
-    miniml_mask turned_mask; /* has words if zeros are skipped */
+    miniml_mask transposed_mask; /* has words if zeros are skipped */
     const miniml_cells *deltas;
-    const miniml_ending *ending;
+    const miniml_optimizer_step *optimizer;
     const miniml_workspace *workspace;
 } learn_job;
 
@@ -16,20 +16,20 @@ typedef struct learn_job {
 static void learn_block(const learn_job *job, miniml_block *block, size_t at,
                         const miniml_update *update, size_t member) {
     const miniml_network *network = job->network;
-    const miniml_ending *ending = job->ending;
-    block->accumulate = ending->sums != NULL;
-    block->c = ending->sums ? ending->sums + at
-                            : job->workspace->scratch + member * job->workspace->scratch_size;
+    const miniml_optimizer_step *optimizer = job->optimizer;
+    block->accumulate = optimizer->sums != NULL;
+    block->c = optimizer->sums ? optimizer->sums + at
+                               : job->workspace->scratch + member * job->workspace->scratch_size;
     network->kernels->multiply(block);
-    if (!ending->sums)
-        network->kernels->update(update, block->c, network->parameters + at, ending->first + at,
-                                 ending->second + at, block->rows * block->width);
+    if (!optimizer->sums)
+        network->kernels->update(update, block->c, network->parameters + at, optimizer->first + at,
+                                 optimizer->second + at, block->rows * block->width);
 }
 
 /* A bias is a weight on an input of 1, which no penalty touches. */
 static void learn_biases(const learn_job *job, size_t column, size_t width, size_t member) {
     const float one = 1;
-    miniml_update update = job->ending->update;
+    miniml_update update = job->optimizer->update;
     update.l2 = 0;
     update.shrink = 1;
     miniml_block block = miniml_block_of(1, job->deltas->rows, miniml_padded(width), &one, 0, 0);
@@ -48,7 +48,7 @@ static void learn_narrow(const void *context, miniml_patch patch, size_t member)
         block.b = job->input->values + patch.column;
         block.b_step = job->input->stride;
         learn_block(job, &block, job->network->weights_at[job->index] + o * stride + patch.column,
-                    &job->ending->update, member);
+                    &job->optimizer->update, member);
     }
     if (patch.row == 0 && patch.column == 0)
         learn_biases(job, 0, job->deltas->width, member);
@@ -59,7 +59,7 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
     const learn_job *job = context;
     const size_t width = miniml_padded(patch.width);
     const size_t start = job->network->weights_at[job->index] + patch.column * job->input->width;
-    const bool cold = job->network->size > MINIML_CACHED_FLOATS && !job->ending->sums;
+    const bool cold = job->network->size > MINIML_CACHED_FLOATS && !job->optimizer->sums;
     /* The backward product may have had other cores read these weights. */
     const bool shared = job->workspace->team && job->index > 0;
     const size_t piece = cold ? MINIML_LEARNED_ROWS / 2 : MINIML_LEARNED_ROWS;
@@ -67,42 +67,42 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
         miniml_block block =
             miniml_block_of(miniml_min(piece, patch.row + patch.rows - i), job->deltas->rows, width,
                             job->input->values + i, 1, job->input->stride);
-        if (job->turned_mask.words)
-            block.mask = (miniml_mask){job->turned_mask.words + i, job->turned_mask.step};
+        if (job->transposed_mask.words)
+            block.mask = (miniml_mask){job->transposed_mask.words + i, job->transposed_mask.step};
         block.b = job->deltas->values + patch.column;
         block.b_step = job->deltas->stride;
         miniml_ahead ahead;
         if (cold) {
-            const miniml_ending *ending = job->ending;
+            const miniml_optimizer_step *optimizer = job->optimizer;
             const size_t next = start + (i + block.rows) * width;
-            ahead = (miniml_ahead){
-                {job->network->parameters + next, ending->first + next, ending->second + next},
-                ending->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
-                piece * width,
-                shared};
+            ahead = (miniml_ahead){{job->network->parameters + next, optimizer->first + next,
+                                    optimizer->second + next},
+                                   optimizer->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
+                                   piece * width,
+                                   shared};
             block.ahead = &ahead;
         }
-        learn_block(job, &block, start + i * width, &job->ending->update, member);
+        learn_block(job, &block, start + i * width, &job->optimizer->update, member);
     }
     if (patch.row == 0)
         learn_biases(job, patch.column, patch.width, member);
 }
 
-void miniml_layer_learn(const miniml_network *network, size_t index, const miniml_units *input,
-                        const miniml_cells *deltas, const miniml_ending *ending,
-                        const miniml_workspace *workspace) {
+void miniml_layer_learn(const miniml_network *network, size_t index,
+                        const miniml_activations *input, const miniml_cells *deltas,
+                        const miniml_optimizer_step *optimizer, const miniml_workspace *workspace) {
     const miniml_layer *layer = &network->layers[index];
     const size_t panel = network->kernels->panel;
     miniml_team *team = miniml_layer_team(workspace->team, layer, deltas->rows);
-    learn_job job = {network, index,  &input->cells, {NULL, layer->inputs},
-                     deltas,  ending, workspace};
+    learn_job job = {network, index,     &input->cells, {NULL, layer->inputs},
+                     deltas,  optimizer, workspace};
     if (miniml_layer_is_narrow(layer)) {
         miniml_cover(team, layer->outputs, layer->inputs, panel, learn_narrow, &job);
         return;
     }
     if (miniml_skips_zeros(input, network->kernels, layer->inputs, layer->outputs)) {
-        job.turned_mask.words = workspace->turned_mask;
-        miniml_mask_transpose(job.turned_mask, input->mask, deltas->rows, layer->inputs);
+        job.transposed_mask.words = workspace->transposed_mask;
+        miniml_mask_transpose(job.transposed_mask, input->mask, deltas->rows, layer->inputs);
     }
     miniml_cover(team, layer->inputs, layer->outputs, panel, learn_wide, &job);
 }

@@ -7,33 +7,33 @@
 /* Rows with their targets. Without `classes` or `y`, the target is the input of the first layer
  * that learns. */
 typedef struct miniml_examples {
-    miniml_sample x;
+    miniml_subset x;
     const uint32_t *classes; /* for each row of the matrix, its label's place among the classes */
     const miniml_matrix *y;
 } miniml_examples;
 
 /* What is to be learned. */
-typedef struct miniml_lesson {
+typedef struct miniml_objective {
     const miniml_network *network;
-    const miniml_scaler *input, *target;
+    const miniml_transform *input, *target;
     size_t frozen; /* the first layers, which do not learn */
     size_t code;   /* the layers that make a code, to which dropout does not apply; or 0 */
     int loss;      /* a miniml_loss */
-} miniml_lesson;
+} miniml_objective;
 
-/* A lesson with the memory for its batches. */
-typedef struct miniml_stepper {
-    miniml_lesson lesson;
+/* An objective with the memory for its batches. */
+typedef struct miniml_pass {
+    miniml_objective objective;
     size_t capacity; /* rows */
-    miniml_units units[MINIML_MAX_DEPTH + 1];
+    miniml_activations activations[MINIML_MAX_DEPTH + 1];
     miniml_workspace workspace;
     float *deltas[2];
     float *weights, *losses; /* one a row */
     void *memory;            /* all of the above; release it when done */
-} miniml_stepper;
+} miniml_pass;
 
-bool miniml_stepper_init(miniml_stepper *stepper, const miniml_lesson *lesson, size_t capacity,
-                         const miniml_allocator *allocator, miniml_team *team);
+bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
+                      const miniml_allocator *allocator, miniml_team *team);
 
 /* What differs from one step of training to the next. */
 typedef struct miniml_step {
@@ -41,14 +41,14 @@ typedef struct miniml_step {
     uint64_t key;
     double row_weight; /* the gradient is the sum over rows of this x weight x the row's gradient */
     float encoder_rate; /* multiplies the rate of the layers that make the code */
-    miniml_ending ending;
+    miniml_optimizer_step optimizer;
 } miniml_step;
 
 /* Returns the batch's weighted sum of losses. With a `step`, the network then learns from it. */
-double miniml_stepper_run(miniml_stepper *stepper, const miniml_examples *examples, size_t first,
-                          size_t count, const miniml_step *step);
+double miniml_pass_run(miniml_pass *pass, const miniml_examples *examples, size_t first,
+                       size_t count, const miniml_step *step);
 
 /* The weighted mean loss of all the examples. */
-double miniml_stepper_measure(miniml_stepper *stepper, const miniml_examples *examples);
+double miniml_pass_measure(miniml_pass *pass, const miniml_examples *examples);
 
 #endif

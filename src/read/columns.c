@@ -2,8 +2,8 @@
  * schema in a later one. */
 #include "read/reading.h"
 
-#include "text/buffer.h"
 #include "read/spelling.h"
+#include "text/buffer.h"
 
 miniml_status miniml_columns_start(miniml_reading *reading, uint64_t count) {
     if (count > MINIML_MAX_COLUMNS)

@@ -127,7 +127,7 @@ static miniml_status put_input(miniml_reading *reading, size_t row, size_t index
                    ? MINIML_OK
                    : MINIML_REFUSE_CELL(reading, line, index, "%s is too large for a float32",
                                         MINIML_SHOWN(text));
-    reading->has_gaps = true;
+    reading->has_missing = true;
     set_code(cell, CODE_MISSING);
     if (!reading->first_inputs)
         return miniml_spells_missing(text)
@@ -300,7 +300,7 @@ static miniml_status settle_type(miniml_reading *reading, size_t slot, size_t ga
 
 static miniml_status learn_columns(miniml_reading *reading, size_t *gaps, float *medians) {
     const miniml_matrix *cells = &reading->cells;
-    for (size_t row = 0; reading->has_gaps && row < cells->rows; row++)
+    for (size_t row = 0; reading->has_missing && row < cells->rows; row++)
         for (size_t slot = 0; slot < cells->columns; slot++)
             gaps[slot] += code_of(cell_at(reading, row, slot)) != MINIML_NOWHERE;
     for (size_t slot = 0; slot < cells->columns; slot++)
@@ -395,7 +395,7 @@ miniml_status miniml_inputs_finish(miniml_reading *reading) {
     contents->number_columns = schema->slot_count - contents->text_columns;
     if (contents->text_columns)
         return widen(reading);
-    if (reading->has_gaps)
+    if (reading->has_missing)
         write_inputs(reading, &reading->cells);
     return MINIML_OK;
 }

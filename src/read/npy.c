@@ -2,10 +2,10 @@
  * and shape, and then the items. The first axis is the rows, and the others are the columns. */
 #include "read/lines.h"
 
-#include "text/buffer.h"
 #include "base/bytes.h"
-#include "text/utf8.h"
 #include "read/spelling.h"
+#include "text/buffer.h"
+#include "text/utf8.h"
 
 #include <math.h>
 

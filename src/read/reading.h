@@ -7,8 +7,8 @@
 #ifndef MINIML_READ_READING_H
 #define MINIML_READ_READING_H
 
-#include "text/input.h"
 #include "data/dataset.h"
+#include "text/input.h"
 
 #include <limits.h>
 
@@ -59,7 +59,7 @@ typedef struct miniml_reading {
     miniml_dataset *dataset;
     miniml_schema *schema;
     miniml_matrix cells; /* dense ones have a column for each slot, until miniml_inputs_finish */
-    bool has_gaps;       /* some cell is not a number */
+    bool has_missing;    /* some cell is not a number */
     miniml_targets targets;
 } miniml_reading;
 

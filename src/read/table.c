@@ -3,9 +3,9 @@
  * order, since they may allocate or fail. */
 #include "read/layout.h"
 
-#include "text/buffer.h"
 #include "base/memory.h"
 #include "read/spelling.h"
+#include "text/buffer.h"
 
 #include <math.h>
 

@@ -15,7 +15,7 @@ static void layer_part(const miniml_network *network, const char *prefix, size_t
                    weights ? "weight" : "bias");
 }
 
-static void scaler_part(const miniml_scaler *scaler, const char *prefix, size_t index,
+static void scaler_part(const miniml_transform *scaler, const char *prefix, size_t index,
                         miniml_part *part) {
     part->array = index == 0 ? scaler->offsets : scaler->factors;
     part->shape = (miniml_shape){1, scaler->width, 1};

@@ -3,8 +3,8 @@
 #ifndef MINIML_STORE_MODEL_FILE_H
 #define MINIML_STORE_MODEL_FILE_H
 
-#include "store/safetensors.h"
 #include "models/model.h"
+#include "store/safetensors.h"
 
 #define MINIML_FILE_VERSION "1"
 

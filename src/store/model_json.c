@@ -1,9 +1,9 @@
 #include "store/model_json.h"
 
 #include "base/memory.h"
-#include "text/sink.h"
-#include "store/model_file.h"
 #include "models/options.h"
+#include "store/model_file.h"
+#include "text/sink.h"
 
 #include <string.h>
 

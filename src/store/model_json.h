@@ -2,8 +2,8 @@
 #ifndef MINIML_STORE_MODEL_JSON_H
 #define MINIML_STORE_MODEL_JSON_H
 
-#include "text/json.h"
 #include "models/model.h"
+#include "text/json.h"
 
 /* Each writes members into an object that is already open. */
 typedef void miniml_members(miniml_json_writer *json, const miniml_model *model);

@@ -1,9 +1,9 @@
 #include "store/model_file.h"
 
 #include "base/memory.h"
+#include "models/options.h"
 #include "store/model_json.h"
 #include "store/schema_json.h"
-#include "models/options.h"
 
 #include <string.h>
 
@@ -104,7 +104,7 @@ static miniml_status read_parts(miniml_model *model, loading *job, miniml_error 
 }
 
 /* Predictions and exports rely on each kind of scaling being what its name says. */
-static miniml_status finish_scaler(miniml_scaler *scaler, miniml_error *error) {
+static miniml_status finish_scaler(miniml_transform *scaler, miniml_error *error) {
     const bool shifts =
         scaler->kind == MINIML_SCALE_STANDARD || scaler->kind == MINIML_SCALE_SHARED;
     for (size_t i = 0; i < scaler->width; i++) {
@@ -117,7 +117,7 @@ static miniml_status finish_scaler(miniml_scaler *scaler, miniml_error *error) {
                                "its scaling makes no sense at column %zu", i);
     }
     if (scaler->width)
-        miniml_scaler_index(scaler);
+        miniml_transform_index(scaler);
     return MINIML_OK;
 }
 

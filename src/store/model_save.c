@@ -2,9 +2,9 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
-#include "text/sink.h"
 #include "store/model_json.h"
 #include "store/schema_json.h"
+#include "text/sink.h"
 
 /* The checksum comes first in the file but covers all of it, so the tensors are gone through twice,
  * one at a time: to sum them, and to write them. */

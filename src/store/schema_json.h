@@ -2,8 +2,8 @@
 #ifndef MINIML_STORE_SCHEMA_JSON_H
 #define MINIML_STORE_SCHEMA_JSON_H
 
-#include "text/json.h"
 #include "data/schema.h"
+#include "text/json.h"
 
 void miniml_schema_write(miniml_json_writer *json, const char *key, const miniml_schema *schema);
 

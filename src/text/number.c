@@ -2,8 +2,8 @@
  * cannot have changed the answer. The rest, and most doubles, go through exact whole numbers. */
 #include "text/number.h"
 
-#include "text/big.h"
 #include "base/bytes.h"
+#include "text/big.h"
 
 #include <float.h>
 #include <math.h>

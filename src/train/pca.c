@@ -16,11 +16,11 @@
 
 typedef struct search {
     const miniml_runtime *runtime;
-    miniml_scaler scaler; /* with the columns centred that are not mostly zeros */
+    miniml_transform transform; /* with the columns centred that are not mostly zeros */
     size_t wanted, axes, width;
     uint32_t key;
     miniml_network layer; /* an output for each axis, and one more that is always 1 */
-    miniml_units input, output;
+    miniml_activations input, output;
     miniml_workspace workspace;
     float *sums;           /* the layer's gradient */
     miniml_cells basis;    /* axes x width, and a row of zeros */
@@ -54,8 +54,8 @@ static miniml_cells take_cells(miniml_arena *arena, size_t rows, size_t width) {
 static void lay_out(search *s, miniml_arena *arena, size_t rows, miniml_team *team) {
     /* With very wide rows, a batch is kept to a few times the size of the layer. */
     const size_t batch = miniml_min(rows, s->width > 16384 ? MINIML_WORD : PASS_ROWS);
-    miniml_units_take(&s->input, arena, batch, s->width);
-    miniml_units_take(&s->output, arena, batch, s->axes + 1);
+    miniml_activations_take(&s->input, arena, batch, s->width);
+    miniml_activations_take(&s->output, arena, batch, s->axes + 1);
     miniml_workspace_take(&s->workspace, arena, &s->layer, 0, batch, team);
     s->sums = miniml_arena_take(arena, s->layer.size, sizeof(float));
     s->basis = take_cells(arena, s->axes, s->width);
@@ -83,7 +83,7 @@ static void weigh(search *s, miniml_batch batch, double total_weight) {
     const miniml_cells *cells = &s->output.cells;
     for (size_t r = 0; r < batch.count; r++) {
         float *row = cells->values + r * cells->stride;
-        const double weight = (double)miniml_sample_weight(batch.sample, batch.first + r);
+        const double weight = (double)miniml_subset_weight(batch.subset, batch.first + r);
         row[s->axes] = 0;
         const miniml_cells coordinates = row_of(cells, r);
         s->farthest = fmaxf(s->farthest, (float)sqrt(square_of(s, &coordinates)));
@@ -93,10 +93,10 @@ static void weigh(search *s, miniml_batch batch, double total_weight) {
     }
 }
 
-/* image = the sample's covariance times the basis. */
-static void multiply_by_covariance(search *s, const miniml_sample *sample) {
+/* image = the subset's covariance times the basis. */
+static void multiply_by_covariance(search *s, const miniml_subset *subset) {
     const miniml_kernels *kernels = s->layer.kernels;
-    const double total_weight = miniml_sample_total_weight(sample);
+    const double total_weight = miniml_subset_total_weight(subset);
     for (size_t i = 0; i <= s->axes; i++)
         memcpy(s->dense + i * s->width, row_of(&s->basis, i).values, s->width * sizeof(float));
     miniml_network_set(&s->layer, s->layer.parameters, 0, s->dense, NULL);
@@ -104,15 +104,15 @@ static void multiply_by_covariance(search *s, const miniml_sample *sample) {
     s->farthest = 0;
 
     const size_t capacity = s->input.mask.step;
-    for (size_t first = 0; first < sample->count; first += capacity) {
-        const miniml_batch batch = {sample, first, miniml_min(capacity, sample->count - first)};
-        miniml_batch_load(&s->input, batch, &s->scaler, &s->layer, 0, (miniml_noise){0},
+    for (size_t first = 0; first < subset->count; first += capacity) {
+        const miniml_batch batch = {subset, first, miniml_min(capacity, subset->count - first)};
+        miniml_batch_load(&s->input, batch, &s->transform, &s->layer, 0, (miniml_noise){0},
                           s->workspace.team);
         miniml_layer_forward(&s->layer, 0, &s->input, &s->output, MINIML_ACTIVATION_LINEAR,
                              (miniml_dropout){0, 0}, s->workspace.team);
         weigh(s, batch, total_weight);
         miniml_layer_learn(&s->layer, 0, &s->input, &s->output.cells,
-                           &(miniml_ending){.sums = s->sums}, &s->workspace);
+                           &(miniml_optimizer_step){.sums = s->sums}, &s->workspace);
     }
 
     miniml_network_get(&s->layer, s->sums, 0, s->dense, s->parts); /* the mean coordinates */
@@ -180,9 +180,9 @@ static double variance_left(const search *s) {
 
 /* After the `first` rows, a gain only mends what they misjudged, and little of that survives a
  * pass. False if the rows are too large for floats. */
-static bool converge(search *s, const miniml_sample *sample, bool first, size_t most_passes) {
+static bool converge(search *s, const miniml_subset *subset, bool first, size_t most_passes) {
     for (size_t pass = 1; pass <= most_passes; pass++) {
-        multiply_by_covariance(s, sample);
+        multiply_by_covariance(s, subset);
         if (!s->layer.kernels->finite(s->image.values, (s->axes + 1) * s->image.stride))
             return false;
         const double gain = improve(s);
@@ -194,47 +194,47 @@ static bool converge(search *s, const miniml_sample *sample, bool first, size_t 
     return true;
 }
 
-static bool run_search(search *s, const miniml_sample *few, const miniml_sample *sample) {
+static bool run_search(search *s, const miniml_subset *few, const miniml_subset *subset) {
     miniml_orthonormalize(s->layer.kernels, &s->basis, s->key++, s->parts); /* random, from zeros */
     if (!converge(s, few, true, MAX_PASSES))
         return false;
-    if (few->count == sample->count)
+    if (few->count == subset->count)
         return true;
-    const miniml_sample more = miniml_sample_thin(sample, GROWTH * few->count, s->some_rows);
-    return (more.count == sample->count || converge(s, &more, false, 1)) &&
-           converge(s, sample, false, MAX_PASSES);
+    const miniml_subset more = miniml_subset_thin(subset, GROWTH * few->count, s->some_rows);
+    return (more.count == subset->count || converge(s, &more, false, 1)) &&
+           converge(s, subset, false, MAX_PASSES);
 }
 
-/* Makes the search's scaler: the given one, centred, and shrunk so that rows are about 1 long.
+/* Makes the search's transform: the given one, centred, and shrunk so that rows are about 1 long.
  * Returns by how much; 0 if memory runs out. */
-static float normalize_scaler(search *s, const miniml_sample *sample, miniml_team *team) {
+static float normalize_scaler(search *s, const miniml_subset *subset, miniml_team *team) {
     s->energy = 1; /* of tf-idf, but for empty rows */
-    if (s->scaler.kind == MINIML_SCALE_TFIDF)
+    if (s->transform.kind == MINIML_SCALE_TFIDF)
         return 1;
-    miniml_profile *profiles = miniml_sample_profile(sample, s->runtime, team);
+    miniml_profile *profiles = miniml_subset_profile(subset, s->runtime, team);
     if (!profiles)
         return 0;
-    miniml_scaler_centre(&s->scaler, profiles);
+    miniml_transform_centre(&s->transform, profiles);
     double energy = 0;
     for (size_t c = 0; c < s->width; c++) {
-        const double mean = profiles[c].mean - (double)s->scaler.offsets[c];
-        const double factor = (double)s->scaler.factors[c];
+        const double mean = profiles[c].mean - (double)s->transform.offsets[c];
+        const double factor = (double)s->transform.factors[c];
         energy += (profiles[c].variance + mean * mean) * factor * factor;
     }
     miniml_release(profiles);
     const float shrink = energy > 1e-60 ? (float)fmax(1 / sqrt(energy), 1e-37) : 1;
     for (size_t c = 0; c < s->width; c++)
-        s->scaler.factors[c] *= shrink;
+        s->transform.factors[c] *= shrink;
     return shrink;
 }
 
 /* Each axis gets the sign that makes its largest cell positive. */
-static void report(const search *s, const miniml_scaler *scaler, float shrink,
+static void report(const search *s, const miniml_transform *transform, float shrink,
                    miniml_components *components) {
     const float *mean = row_of(&s->image, s->axes).values;
     for (size_t c = 0; c < s->width; c++)
-        components->mean[c] =
-            mean[c] / shrink + (s->scaler.offsets[c] - scaler->offsets[c]) * scaler->factors[c];
+        components->mean[c] = mean[c] / shrink + (s->transform.offsets[c] - transform->offsets[c]) *
+                                                     transform->factors[c];
     for (size_t i = 0; i < s->wanted; i++) {
         const float *axis = row_of(&s->basis, i).values;
         size_t largest = 0;
@@ -250,11 +250,11 @@ static void report(const search *s, const miniml_scaler *scaler, float shrink,
     components->reach = s->farthest / shrink;
 }
 
-miniml_status miniml_components_find(miniml_components *components, const miniml_sample *sample,
-                                     const miniml_scaler *scaler, size_t count, uint64_t seed,
+miniml_status miniml_components_find(miniml_components *components, const miniml_subset *subset,
+                                     const miniml_transform *transform, size_t count, uint64_t seed,
                                      const miniml_runtime *runtime, miniml_team *team,
                                      miniml_error *error) {
-    const size_t width = scaler->width;
+    const size_t width = transform->width;
     search s = {
         .runtime = runtime, .wanted = count, .axes = axes_for(count, width), .width = width};
     s.key = (uint32_t)miniml_key(seed, MINIML_FOR_PCA, 0);
@@ -264,23 +264,24 @@ miniml_status miniml_components_find(miniml_components *components, const miniml
     float *block =
         miniml_allocate(&runtime->allocator, miniml_times(count + 1, width + 1), sizeof(float));
     const size_t few_rows =
-        s.axes < width ? miniml_min(sample->count, ROWS_PER_AXIS * s.axes) : sample->count;
-    s.some_rows = miniml_allocate(&runtime->allocator, few_rows < sample->count ? few_rows : 0,
+        s.axes < width ? miniml_min(subset->count, ROWS_PER_AXIS * s.axes) : subset->count;
+    s.some_rows = miniml_allocate(&runtime->allocator, few_rows < subset->count ? few_rows : 0,
                                   GROWTH * sizeof(size_t));
-    miniml_sample few = *sample;
-    if (block && s.some_rows && !miniml_scaler_copy(&s.scaler, scaler, &runtime->allocator, NULL) &&
+    miniml_subset few = *subset;
+    if (block && s.some_rows &&
+        !miniml_transform_copy(&s.transform, transform, &runtime->allocator, NULL) &&
         !miniml_network_init(&s.layer, runtime, &layer, 1, NULL)) {
-        few = miniml_sample_thin(sample, few_rows, s.some_rows);
+        few = miniml_subset_thin(subset, few_rows, s.some_rows);
         shrink = normalize_scaler(&s, &few, team);
-        lay_out(&s, &arena, sample->count, team);
+        lay_out(&s, &arena, subset->count, team);
     }
     miniml_status status = MINIML_OK;
     if (shrink > 0 && miniml_arena_open(&arena, &runtime->allocator)) {
-        lay_out(&s, &arena, sample->count, team);
+        lay_out(&s, &arena, subset->count, team);
         *components = (miniml_components){
             count, width, block, block + count * width, block + (count + 1) * width, 0};
-        if (run_search(&s, &few, sample))
-            report(&s, scaler, shrink, components);
+        if (run_search(&s, &few, subset))
+            report(&s, transform, shrink, components);
         else
             status = MINIML_FAIL(error, MINIML_ERROR_DATA, "some rows of x are too large for PCA");
     } else {
@@ -289,7 +290,7 @@ miniml_status miniml_components_find(miniml_components *components, const miniml
     miniml_release(arena.memory);
     miniml_release(s.some_rows);
     miniml_release(s.layer.parameters);
-    miniml_release(s.scaler.offsets);
+    miniml_release(s.transform.offsets);
     miniml_release(status ? block : NULL);
     return status;
 }

@@ -13,8 +13,8 @@ typedef struct miniml_components {
 } miniml_components;
 
 /* `count` is at most the number of columns. Release `axes` when done. */
-miniml_status miniml_components_find(miniml_components *components, const miniml_sample *sample,
-                                     const miniml_scaler *scaler, size_t count, uint64_t seed,
+miniml_status miniml_components_find(miniml_components *components, const miniml_subset *subset,
+                                     const miniml_transform *transform, size_t count, uint64_t seed,
                                      const miniml_runtime *runtime, miniml_team *team,
                                      miniml_error *error);
 

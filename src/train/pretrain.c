@@ -3,8 +3,8 @@
 #include "base/random.h"
 #include "train/pca.h"
 
-/* How a layer's first units carry the k components z. A linear layer holds z itself. A ReLU layer
- * holds relu(z) and relu(-z) for as many as it has room for, and z + shift for the rest. */
+/* How a layer's first activations carry the k components z. A linear layer holds z itself. A ReLU
+ * layer holds relu(z) and relu(-z) for as many as it has room for, and z + shift for the rest. */
 typedef struct carrier {
     size_t count, pairs;
     float shift;
@@ -68,15 +68,15 @@ static void wire_last(const miniml_network *network, const miniml_components *pc
     }
 }
 
-miniml_status miniml_pretrain_pca(const miniml_course *course, const miniml_sample *sample,
+miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_subset *subset,
                                   bool final, miniml_error *error) {
-    const miniml_network *network = course->lesson.network;
+    const miniml_network *network = trainer->objective.network;
     size_t count = SIZE_MAX;
     for (size_t i = 0; i < network->depth; i++)
         count = miniml_min(count, network->layers[i].inputs);
     miniml_components pca;
-    MINIML_TRY(miniml_components_find(&pca, sample, course->lesson.input, count, course->plan.seed,
-                                      course->runtime, course->team, error));
+    MINIML_TRY(miniml_components_find(&pca, subset, trainer->objective.input, count,
+                                      trainer->plan.seed, trainer->runtime, trainer->team, error));
 
     /* A large shift is safe from clipping on new rows, but is hard to train. */
     const float shift = pca.reach * (final ? 32.0F : 1.5F);
@@ -106,24 +106,26 @@ static void mirror(const miniml_network *network, size_t encoder, size_t decoder
     }
 }
 
-static miniml_status train_stage(miniml_course *course, miniml_stage *stage, miniml_error *error) {
-    const double unit = 2 * (course->stage ? 1 : miniml_scaler_error_unit(course->lesson.input));
-    miniml_course squared = *course;
-    squared.lesson.loss = MINIML_LOSS_SQUARED;
-    MINIML_TRY(miniml_course_measure(&squared, &stage->error_before, error));
-    const miniml_status status = miniml_train(course, error);
-    miniml_checkpoint_clear(course->checkpoint);
+static miniml_status train_stage(miniml_trainer *trainer, miniml_stage *stage,
+                                 miniml_error *error) {
+    const double unit =
+        2 * (trainer->stage ? 1 : miniml_transform_error_unit(trainer->objective.input));
+    miniml_trainer squared = *trainer;
+    squared.objective.loss = MINIML_LOSS_SQUARED;
+    MINIML_TRY(miniml_trainer_measure(&squared, &stage->error_before, error));
+    const miniml_status status = miniml_train(trainer, error);
+    miniml_checkpoint_clear(trainer->checkpoint);
     if (status != MINIML_ERROR_MEMORY)
-        MINIML_TRY(miniml_course_measure(&squared, &stage->error_after, error));
+        MINIML_TRY(miniml_trainer_measure(&squared, &stage->error_after, error));
     stage->error_before *= unit;
     stage->error_after *= unit;
     return status;
 }
 
-miniml_status miniml_pretrain_stage(miniml_course *course, bool mirrored, miniml_stage *stage,
+miniml_status miniml_pretrain_stage(miniml_trainer *trainer, bool mirrored, miniml_stage *stage,
                                     miniml_error *error) {
-    const miniml_network *whole = course->lesson.network;
-    const size_t encoder = course->stage;
+    const miniml_network *whole = trainer->objective.network;
+    const size_t encoder = trainer->stage;
     const size_t decoder = whole->depth - 1 - encoder;
     miniml_layer layers[MINIML_MAX_DEPTH];
     for (size_t i = 0; i <= encoder + 1; i++) {
@@ -131,21 +133,21 @@ miniml_status miniml_pretrain_stage(miniml_course *course, bool mirrored, miniml
         layers[i].activation = mirrored ? MINIML_ACTIVATION_LINEAR : layers[i].activation;
     }
     miniml_network network;
-    MINIML_TRY(miniml_network_init(&network, course->runtime, layers, encoder + 2, error));
+    MINIML_TRY(miniml_network_init(&network, trainer->runtime, layers, encoder + 2, error));
     for (size_t i = 0; i <= encoder + 1; i++)
         miniml_network_copy_layer(&network, i, whole, i <= encoder ? i : decoder);
 
-    miniml_course part = *course;
-    part.lesson.network = &network;
-    part.lesson.frozen = encoder;
-    part.lesson.code = encoder + 1;
+    miniml_trainer part = *trainer;
+    part.objective.network = &network;
+    part.objective.frozen = encoder;
+    part.objective.code = encoder + 1;
     if (encoder > 0 || mirrored)
-        part.lesson.loss = MINIML_LOSS_SQUARED;
+        part.objective.loss = MINIML_LOSS_SQUARED;
     part.plan.epochs = part.plan.pretrain_epochs;
     part.plan.seed = miniml_key(part.plan.seed, MINIML_FOR_STAGE, encoder);
     *stage = (miniml_stage){layers[encoder].inputs, layers[encoder].outputs, 0, 0};
     const miniml_status status = train_stage(&part, stage, error);
-    course->epochs_done = part.epochs_done;
+    trainer->epochs_done = part.epochs_done;
 
     miniml_network_copy_layer(whole, encoder, &network, encoder);
     if (mirrored)

@@ -5,14 +5,14 @@
 #include "train/train.h"
 
 /* Makes a network of ReLU and linear layers, whose weights have been drawn, equal to the PCA of the
- * sample at its narrowest width. `final` says that no training will follow. */
-miniml_status miniml_pretrain_pca(const miniml_course *course, const miniml_sample *sample,
+ * subset at its narrowest width. `final` says that no training will follow. */
+miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_subset *subset,
                                   bool final, miniml_error *error);
 
-/* Trains encoder layer course->stage with its decoder layer, on the code of the layers before it,
+/* Trains encoder layer trainer->stage with its decoder layer, on the code of the layers before it,
  * and fills in the stage's errors. With `mirrored`, all the layers count as linear, and the decoder
  * layer then becomes the encoder layer's transpose. */
-miniml_status miniml_pretrain_stage(miniml_course *course, bool mirrored, miniml_stage *stage,
+miniml_status miniml_pretrain_stage(miniml_trainer *trainer, bool mirrored, miniml_stage *stage,
                                     miniml_error *error);
 
 #endif

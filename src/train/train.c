@@ -13,12 +13,12 @@
 #define REPORT_WORK 1e10  /* multiply-adds between progress reports within an epoch */
 #define MEASURED_ROWS 128 /* a good batch for a pass that does not learn */
 
-/* A course under way. */
+/* A trainer under way. */
 typedef struct session {
-    miniml_course *course;
+    miniml_trainer *trainer;
     miniml_checkpoint *checkpoint;
     const miniml_network *network;
-    miniml_stepper stepper;
+    miniml_pass pass;
     miniml_examples shuffled; /* the training rows in this epoch's order */
     size_t *order;
     size_t batch, batches; /* rows in a step, and steps in an epoch */
@@ -41,25 +41,25 @@ void miniml_checkpoint_clear(miniml_checkpoint *checkpoint) {
 }
 
 static void close_session(session *s) {
-    miniml_release(s->stepper.memory);
+    miniml_release(s->pass.memory);
     miniml_release(s->order);
 }
 
 /* Allocates all that training needs, and gives the checkpoint whichever arrays it lacks. */
-static miniml_status open_session(session *s, miniml_course *course, miniml_error *error) {
-    const miniml_allocator *allocator = &course->runtime->allocator;
-    const size_t rows = course->training.x.count;
-    s->course = course;
-    s->checkpoint = course->checkpoint;
-    s->network = course->lesson.network;
-    s->batch = miniml_min(course->plan.batch, rows);
+static miniml_status open_session(session *s, miniml_trainer *trainer, miniml_error *error) {
+    const miniml_allocator *allocator = &trainer->runtime->allocator;
+    const size_t rows = trainer->training.x.count;
+    s->trainer = trainer;
+    s->checkpoint = trainer->checkpoint;
+    s->network = trainer->objective.network;
+    s->batch = miniml_min(trainer->plan.batch, rows);
     s->batches = miniml_groups(rows, s->batch);
-    s->total_weight = miniml_sample_total_weight(&course->training.x);
+    s->total_weight = miniml_subset_total_weight(&trainer->training.x);
     s->validation_loss = (double)NAN;
-    s->shuffled = course->training;
+    s->shuffled = trainer->training;
     s->order = miniml_allocate(allocator, rows, sizeof *s->order);
     bool allocated =
-        miniml_stepper_init(&s->stepper, &course->lesson, s->batch, allocator, course->team) &&
+        miniml_pass_init(&s->pass, &trainer->objective, s->batch, allocator, trainer->team) &&
         s->order;
 
     float **arrays[] = {&s->checkpoint->first, &s->checkpoint->second, &s->checkpoint->other};
@@ -82,7 +82,7 @@ static miniml_status open_session(session *s, miniml_course *course, miniml_erro
 
 /* The parameters that learn, which follow those that are frozen. */
 static size_t learning_start(const session *s) {
-    return s->network->weights_at[s->course->lesson.frozen];
+    return s->network->weights_at[s->trainer->objective.frozen];
 }
 
 static void keep_parameters(const session *s, size_t start) {
@@ -117,13 +117,13 @@ static double rate_at(const miniml_options *plan, uint64_t step, uint64_t planne
            (double)(planned - warm_up + 1);
 }
 
-static miniml_update update_at(const miniml_course *course, uint64_t step) {
-    const miniml_options *plan = &course->plan;
-    double rate = rate_at(plan, step, course->checkpoint->planned_steps);
+static miniml_update update_at(const miniml_trainer *trainer, uint64_t step) {
+    const miniml_options *plan = &trainer->plan;
+    double rate = rate_at(plan, step, trainer->checkpoint->planned_steps);
     miniml_update update = {.optimizer = plan->optimizer,
                             .momentum = (float)plan->momentum,
                             .variance_decay = (float)VARIANCE_DECAY,
-                            .l2 = (float)(plan->l2 / course->penalised_rows),
+                            .l2 = (float)(plan->l2 / trainer->penalised_rows),
                             .shrink = (float)(1 - rate * plan->weight_decay)};
     if (plan->optimizer == MINIML_OPTIMIZER_ADAMW) {
         const double correction = sqrt(1 - miniml_power(VARIANCE_DECAY, step + 1));
@@ -136,7 +136,7 @@ static miniml_update update_at(const miniml_course *course, uint64_t step) {
 
 /* Learns from one batch of the epoch, and adds to the epoch's loss. */
 static void take_step(session *s, size_t batch) {
-    const miniml_options *plan = &s->course->plan;
+    const miniml_options *plan = &s->trainer->plan;
     miniml_checkpoint *checkpoint = s->checkpoint;
     const size_t rows = s->shuffled.x.count;
     const size_t count = miniml_min(s->batch, rows - batch * s->batch);
@@ -146,49 +146,50 @@ static void take_step(session *s, size_t batch) {
         .dropout = (float)plan->dropout,
         .key = miniml_key(plan->seed, MINIML_FOR_NOISE, checkpoint->step),
         .row_weight = (double)rows / (s->total_weight * (double)count),
-        .encoder_rate = (float)s->course->encoder_rate,
-        .ending = {NULL, update_at(s->course, checkpoint->step), checkpoint->first,
-                   checkpoint->second},
+        .encoder_rate = (float)s->trainer->encoder_rate,
+        .optimizer = {NULL, update_at(s->trainer, checkpoint->step), checkpoint->first,
+                      checkpoint->second},
     };
     checkpoint->loss_sum +=
-        miniml_stepper_run(&s->stepper, &s->shuffled, batch * s->batch, count, &step) /
-        s->total_weight;
+        miniml_pass_run(&s->pass, &s->shuffled, batch * s->batch, count, &step) / s->total_weight;
     checkpoint->step++;
 }
 
 /* Orders the rows for the epoch that starts at `step`. */
 static void order_rows(session *s, uint64_t step) {
-    const miniml_sample *rows = &s->course->training.x;
-    if (!s->course->plan.shuffle || s->batches == 1)
+    const miniml_subset *rows = &s->trainer->training.x;
+    if (!s->trainer->plan.shuffle || s->batches == 1)
         return;
     for (size_t i = 0; i < rows->count; i++)
-        s->order[i] = miniml_sample_row(rows, i);
-    miniml_shuffle(s->order, rows->count, miniml_key(s->course->plan.seed, MINIML_FOR_ORDER, step));
+        s->order[i] = miniml_subset_row(rows, i);
+    miniml_shuffle(s->order, rows->count,
+                   miniml_key(s->trainer->plan.seed, MINIML_FOR_ORDER, step));
     s->shuffled.x.rows = s->order;
 }
 
 /* An epoch's loss starts with the L2 term, of the weights as they are before it. */
 static double penalty(const session *s) {
-    const miniml_course *course = s->course;
-    if (course->plan.l2 == 0)
+    const miniml_trainer *trainer = s->trainer;
+    if (trainer->plan.l2 == 0)
         return 0;
-    return course->plan.l2 * miniml_network_square_sum(s->network, course->lesson.frozen) /
-           (2 * course->penalised_rows);
+    return trainer->plan.l2 * miniml_network_square_sum(s->network, trainer->objective.frozen) /
+           (2 * trainer->penalised_rows);
 }
 
 static bool is_cancelled(const session *s, bool epoch_ended, double loss) {
-    const miniml_course *course = s->course;
+    const miniml_trainer *trainer = s->trainer;
     const miniml_progress progress = {
-        .stage = course->stage,
-        .stage_count = course->stage_count,
-        .epoch = course->epochs_done,
-        .epoch_count = course->plan.epochs,
+        .stage = trainer->stage,
+        .stage_count = trainer->stage_count,
+        .epoch = trainer->epochs_done,
+        .epoch_count = trainer->plan.epochs,
         .epoch_ended = epoch_ended,
         .fraction = (double)s->checkpoint->step / (double)s->checkpoint->planned_steps,
         .loss = loss,
         .validation_loss = s->validation_loss,
     };
-    return course->plan.progress && course->plan.progress(course->plan.progress_context, &progress);
+    return trainer->plan.progress &&
+           trainer->plan.progress(trainer->plan.progress_context, &progress);
 }
 
 /* Takes the steps that are left of the epoch. */
@@ -214,17 +215,17 @@ static miniml_status run_epoch(session *s) {
 
 /* The mean loss of the same few training rows each time, with no noise. */
 static double probe(session *s) {
-    miniml_examples few = s->course->training;
+    miniml_examples few = s->trainer->training;
     few.x.count = miniml_min(few.x.count, PROBE_ROWS);
     few.x.weights = NULL;
-    return miniml_stepper_measure(&s->stepper, &few);
+    return miniml_pass_measure(&s->pass, &few);
 }
 
 /* A start that is nearly perfect, as PCA's can be, says nothing about the size of a bad loss. What
  * does is the size of the outputs, which the probe leaves behind. */
 static double loss_ceiling(session *s) {
     const double loss = probe(s);
-    const miniml_cells *outputs = &s->stepper.units[s->network->depth].cells;
+    const miniml_cells *outputs = &s->pass.activations[s->network->depth].cells;
     double size = (double)outputs->width;
     for (size_t r = 0; r < outputs->rows; r++) {
         const miniml_cells row = miniml_cells_part(outputs, r, 1, 0, outputs->width);
@@ -236,64 +237,64 @@ static double loss_ceiling(session *s) {
 }
 
 static void start_run(session *s) {
-    miniml_course *course = s->course;
+    miniml_trainer *trainer = s->trainer;
     miniml_checkpoint *checkpoint = s->checkpoint;
-    checkpoint->planned_steps = miniml_course_steps(course, course->training.x.count);
+    checkpoint->planned_steps = miniml_trainer_steps(trainer, trainer->training.x.count);
     checkpoint->ceiling = loss_ceiling(s);
     checkpoint->best_loss = (double)INFINITY;
-    course->epochs_done = course->best_epoch = 0;
-    if (course->validation.x.count > 0)
+    trainer->epochs_done = trainer->best_epoch = 0;
+    if (trainer->validation.x.count > 0)
         checkpoint->best_loss =
             fmin((double)INFINITY,
-                 miniml_stepper_measure(&s->stepper, &course->validation) * (1 - course->margin));
+                 miniml_pass_measure(&s->pass, &trainer->validation) * (1 - trainer->margin));
     keep_parameters(s, 0);
 }
 
 /* Records the epoch, and keeps its parameters if they are the best yet. */
 static miniml_status end_epoch(session *s) {
-    miniml_course *course = s->course;
+    miniml_trainer *trainer = s->trainer;
     miniml_checkpoint *checkpoint = s->checkpoint;
-    const bool validates = course->validation.x.count > 0;
+    const bool validates = trainer->validation.x.count > 0;
     if (validates)
-        s->validation_loss = miniml_stepper_measure(&s->stepper, &course->validation);
-    course->history[course->epochs_done++] =
-        (miniml_epoch){course->stage, checkpoint->loss_sum, s->validation_loss};
+        s->validation_loss = miniml_pass_measure(&s->pass, &trainer->validation);
+    trainer->history[trainer->epochs_done++] =
+        (miniml_epoch){trainer->stage, checkpoint->loss_sum, s->validation_loss};
     if (!(probe(s) <= checkpoint->ceiling) || !parameters_are_finite(s))
         return MINIML_DIVERGED;
 
     const double loss = validates ? s->validation_loss : checkpoint->loss_sum;
     if (loss < checkpoint->best_loss) {
         checkpoint->best_loss = loss;
-        course->best_epoch = course->epochs_done;
+        trainer->best_epoch = trainer->epochs_done;
         keep_parameters(s, learning_start(s));
     }
     return is_cancelled(s, true, checkpoint->loss_sum) ? MINIML_CANCELLED : MINIML_OK;
 }
 
-static bool is_over(const miniml_course *course) {
-    const size_t patience = course->validation.x.count > 0 ? course->plan.patience : 0;
-    return course->epochs_done >= course->plan.epochs ||
-           (patience > 0 && course->epochs_done - course->best_epoch >= patience);
+static bool is_over(const miniml_trainer *trainer) {
+    const size_t patience = trainer->validation.x.count > 0 ? trainer->plan.patience : 0;
+    return trainer->epochs_done >= trainer->plan.epochs ||
+           (patience > 0 && trainer->epochs_done - trainer->best_epoch >= patience);
 }
 
-static miniml_status diverged(const miniml_course *course, miniml_error *error) {
+static miniml_status diverged(const miniml_trainer *trainer, miniml_error *error) {
     return MINIML_FAIL(error, MINIML_DIVERGED,
-                       "training diverged at a rate of %g; lower the rate%s", course->plan.rate,
-                       course->lesson.input->kind == MINIML_SCALE_NONE ? ", or scale the inputs"
-                                                                       : "");
+                       "training diverged at a rate of %g; lower the rate%s", trainer->plan.rate,
+                       trainer->objective.input->kind == MINIML_SCALE_NONE ? ", or scale the inputs"
+                                                                           : "");
 }
 
-miniml_status miniml_train(miniml_course *course, miniml_error *error) {
+miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error) {
     session s;
-    const bool resumes = course->checkpoint->pause == MINIML_PAUSE_FIT;
-    MINIML_TRY(open_session(&s, course, error));
+    const bool resumes = trainer->checkpoint->pause == MINIML_PAUSE_FIT;
+    MINIML_TRY(open_session(&s, trainer, error));
     if (resumes)
         swap_parameters(&s);
     else
         start_run(&s);
 
     miniml_status status = MINIML_OK;
-    while (!status && !is_over(course)) {
+    while (!status && !is_over(trainer)) {
         status = run_epoch(&s);
         if (!status)
             status = end_epoch(&s);
@@ -301,28 +302,28 @@ miniml_status miniml_train(miniml_course *course, miniml_error *error) {
     if (status == MINIML_CANCELLED && !parameters_are_finite(&s))
         status = MINIML_DIVERGED;
 
-    if (status || course->validation.x.count > 0)
+    if (status || trainer->validation.x.count > 0)
         swap_parameters(&s);
     else
-        course->best_epoch = course->epochs_done;
+        trainer->best_epoch = trainer->epochs_done;
     close_session(&s);
     if (status == MINIML_CANCELLED) {
-        course->checkpoint->pause = MINIML_PAUSE_FIT;
+        trainer->checkpoint->pause = MINIML_PAUSE_FIT;
         return MINIML_FAIL(error, status, "the fit was cancelled after %zu of %zu epochs",
-                           course->epochs_done, course->plan.epochs);
+                           trainer->epochs_done, trainer->plan.epochs);
     }
-    miniml_checkpoint_clear(course->checkpoint);
-    return status ? diverged(course, error) : MINIML_OK;
+    miniml_checkpoint_clear(trainer->checkpoint);
+    return status ? diverged(trainer, error) : MINIML_OK;
 }
 
-miniml_status miniml_train_partly(miniml_course *course, uint64_t planned_steps,
+miniml_status miniml_train_partly(miniml_trainer *trainer, uint64_t planned_steps,
                                   miniml_error *error) {
     session s;
-    miniml_checkpoint *checkpoint = course->checkpoint;
-    MINIML_TRY(open_session(&s, course, error));
+    miniml_checkpoint *checkpoint = trainer->checkpoint;
+    MINIML_TRY(open_session(&s, trainer, error));
     checkpoint->pause = MINIML_PAUSE_PARTIAL;
     checkpoint->planned_steps = planned_steps;
-    checkpoint->rows_seen += course->training.x.count;
+    checkpoint->rows_seen += trainer->training.x.count;
     checkpoint->loss_sum = penalty(&s);
     const double ceiling = loss_ceiling(&s);
     keep_parameters(&s, learning_start(&s));
@@ -333,7 +334,7 @@ miniml_status miniml_train_partly(miniml_course *course, uint64_t planned_steps,
     const bool finite =
         isfinite(checkpoint->loss_sum) && probe(&s) <= ceiling && parameters_are_finite(&s);
     if (finite) {
-        course->history[0] = (miniml_epoch){0, checkpoint->loss_sum, (double)NAN};
+        trainer->history[0] = (miniml_epoch){0, checkpoint->loss_sum, (double)NAN};
         miniml_release(checkpoint->other);
         checkpoint->other = NULL;
     } else {
@@ -341,18 +342,18 @@ miniml_status miniml_train_partly(miniml_course *course, uint64_t planned_steps,
         miniml_checkpoint_clear(checkpoint);
     }
     close_session(&s);
-    return finite ? MINIML_OK : diverged(course, error);
+    return finite ? MINIML_OK : diverged(trainer, error);
 }
 
-miniml_status miniml_course_measure(const miniml_course *course, double *loss,
-                                    miniml_error *error) {
+miniml_status miniml_trainer_measure(const miniml_trainer *trainer, double *loss,
+                                     miniml_error *error) {
     const miniml_examples *rows =
-        course->validation.x.count > 0 ? &course->validation : &course->training;
-    miniml_stepper stepper;
-    if (!miniml_stepper_init(&stepper, &course->lesson, miniml_min(MEASURED_ROWS, rows->x.count),
-                             &course->runtime->allocator, course->team))
+        trainer->validation.x.count > 0 ? &trainer->validation : &trainer->training;
+    miniml_pass pass;
+    if (!miniml_pass_init(&pass, &trainer->objective, miniml_min(MEASURED_ROWS, rows->x.count),
+                          &trainer->runtime->allocator, trainer->team))
         return MINIML_NO_MEMORY(error);
-    *loss = miniml_stepper_measure(&stepper, rows);
-    miniml_release(stepper.memory);
+    *loss = miniml_pass_measure(&pass, rows);
+    miniml_release(pass.memory);
     return MINIML_OK;
 }

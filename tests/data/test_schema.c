@@ -2,8 +2,8 @@
 #include "support/datasets.h"
 
 #include "base/memory.h"
-#include "store/schema_json.h"
 #include "data/dataset.h"
+#include "store/schema_json.h"
 
 static const miniml_allocator standard = {NULL, NULL, NULL};
 

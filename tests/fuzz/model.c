@@ -2,8 +2,8 @@
 #include "store/model_file.h"
 
 #include "base/bytes.h"
-#include "store/model_json.h"
 #include "fuzz/use_model.h"
+#include "store/model_json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -8,8 +8,8 @@
 #endif
 
 #include "base/memory.h"
-#include "store/schema_json.h"
 #include "data/dataset.h"
+#include "store/schema_json.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

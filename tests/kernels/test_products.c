@@ -179,15 +179,15 @@ static miniml_cells check_samples(const miniml_kernels *kernels, size_t number, 
         float *panel = fenced_floats(b.rows * width);
         for (size_t i = 0; i < b.rows; i++)
             memcpy(panel + i * width, cell_at(&b, i, first), width * sizeof *panel);
-        kernels->sample(&(miniml_samples){.rows = rows,
-                                          .width = width,
-                                          .words = words,
-                                          .a = a.values + first,
-                                          .a_step = a.stride,
-                                          .b = panel,
-                                          .lanes = lanes,
-                                          .accumulate = first > 0,
-                                          .next_b = number % 2 ? panel : NULL});
+        kernels->multiply_sampled(&(miniml_sampled_product){.rows = rows,
+                                                            .width = width,
+                                                            .words = words,
+                                                            .a = a.values + first,
+                                                            .a_step = a.stride,
+                                                            .b = panel,
+                                                            .lanes = lanes,
+                                                            .accumulate = first > 0,
+                                                            .next_b = number % 2 ? panel : NULL});
     }
     kernels->collect(&c, words, lanes);
     check_padding(&c);

@@ -22,12 +22,12 @@ typedef struct trial {
     int hidden, last, loss;
     goal goal;
     float dropout, masking;
-    float bias; /* moves hidden units, so that few or many ReLUs are on */
+    float bias; /* moves hidden activations, so that few or many ReLUs are on */
     bool sparse, weighted;
     size_t frozen, threads;
 } trial;
 
-/* Layer i takes values[i] to values[i + 1]. All arrays of units are rows x width. */
+/* Layer i takes values[i] to values[i + 1]. All arrays of activations are rows x width. */
 typedef struct reference {
     const trial *trial;
     problem data;
@@ -183,8 +183,8 @@ static miniml_examples new_examples(const reference *net, uint64_t *state) {
                              .y = t->goal == VALUES ? held_matrix(values, t->rows, width) : NULL};
 }
 
-/* Runs the reference forward, dropping the units that the library dropped. */
-static void follow_noise(const reference *net, const miniml_stepper *stepper) {
+/* Runs the reference forward, dropping the activations that the library dropped. */
+static void follow_noise(const reference *net, const miniml_pass *pass) {
     const trial *t = net->trial;
     const size_t noisy = t->goal == RECONSTRUCTION ? t->frozen : 0;
     for (size_t i = 0; i < t->depth; i++) {
@@ -196,7 +196,7 @@ static void follow_noise(const reference *net, const miniml_stepper *stepper) {
             const bool is_present = fabs(net->values[i][at]) > 0;
             const bool is_dropped =
                 share > 0 && is_present &&
-                *cell_at(&stepper->units[i].cells, at / t->widths[i], at % t->widths[i]) == 0;
+                *cell_at(&pass->activations[i].cells, at / t->widths[i], at % t->widths[i]) == 0;
             net->gates[i][at] = is_dropped ? 0 : 1 / (1 - dropout);
             present += is_present;
             dropped += is_dropped;
@@ -261,28 +261,28 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
     reference net = new_reference(t, &state);
     const miniml_examples examples = new_examples(&net, &state);
     const miniml_network network = new_network(&net, &runtime);
-    miniml_scaler scalers[2];
+    miniml_transform scalers[2];
     for (size_t i = 0; i < 2; i++)
-        ASSERT_OK(miniml_scaler_init(&scalers[i], &runtime.allocator, MINIML_SCALE_NONE,
-                                     t->widths[i * t->depth], &error));
-    const miniml_lesson lesson = {.network = &network,
-                                  .input = &scalers[0],
-                                  .target = &scalers[1],
-                                  .frozen = t->frozen,
-                                  .loss = t->loss};
+        ASSERT_OK(miniml_transform_init(&scalers[i], &runtime.allocator, MINIML_SCALE_NONE,
+                                        t->widths[i * t->depth], &error));
+    const miniml_objective objective = {.network = &network,
+                                        .input = &scalers[0],
+                                        .target = &scalers[1],
+                                        .frozen = t->frozen,
+                                        .loss = t->loss};
     float *sums = miniml_allocate_zeros(&runtime.allocator, network.size, sizeof *sums);
     const miniml_step step = {.masking = t->masking,
                               .dropout = t->dropout,
                               .key = random_bits(&state),
                               .row_weight = 1,
-                              .ending = {.sums = sums}};
+                              .optimizer = {.sums = sums}};
     miniml_team *team = miniml_team_start(&runtime.allocator, t->threads, t->threads);
-    miniml_stepper stepper;
-    ASSERT_THAT(miniml_stepper_init(&stepper, &lesson, t->rows + 2, &runtime.allocator, team));
-    const double loss = miniml_stepper_run(&stepper, &examples, 0, t->rows, &step);
+    miniml_pass pass;
+    ASSERT_THAT(miniml_pass_init(&pass, &objective, t->rows + 2, &runtime.allocator, team));
+    const double loss = miniml_pass_run(&pass, &examples, 0, t->rows, &step);
     miniml_team_stop(team);
 
-    follow_noise(&net, &stepper);
+    follow_noise(&net, &pass);
     ASSERT_NEAR(loss, loss_from(&net, t->depth), 1e-5 * (1 + loss));
     backward(&net);
     size_t unpadded = 0;
@@ -297,7 +297,7 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
         unpadded -= sums[p] != 0;
     ASSERT_THAT(unpadded == 0); /* the padding has no gradient */
 
-    miniml_release(stepper.memory);
+    miniml_release(pass.memory);
     miniml_release(sums);
     miniml_release(network.parameters);
     miniml_release(scalers[0].offsets);
@@ -314,7 +314,8 @@ static void run_on_every_table(const trial *t, size_t number) {
     }
 }
 
-/* Each hidden activation with each ending, in shapes that fall on both sides of every threshold. */
+/* Each hidden activation with each optimizer, in shapes that fall on both sides of every threshold.
+ */
 START_TEST(every_activation_and_loss_has_the_right_gradient) {
     static const int endings[][2] = {
         {LINEAR, MINIML_LOSS_SQUARED},        {RELU, MINIML_LOSS_SQUARED},

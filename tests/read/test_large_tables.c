@@ -1,9 +1,9 @@
 /* Tables of many blocks, and at the limits. */
 #include "support/datasets.h"
 
-#include "text/buffer.h"
 #include "read/lines.h"
 #include "read/medians.h"
+#include "text/buffer.h"
 
 #include <math.h>
 #include <stdlib.h>

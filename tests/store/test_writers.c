@@ -97,8 +97,8 @@ START_TEST(each_allocation_of_a_load_may_fail) {
     count_allocations();
     for (size_t turn = 1; counter.calls >= counter.fail_at; turn++) {
         counter = (allocation_counter){.fail_at = turn};
-        const miniml_status status = miniml_model_load(
-            &model, "tests/store/golden/checkpoint.safetensors", &options, NULL);
+        const miniml_status status =
+            miniml_model_load(&model, "tests/store/golden/checkpoint.safetensors", &options, NULL);
         ck_assert_int_eq(status, counter.calls >= turn ? MINIML_ERROR_MEMORY : MINIML_OK);
         ck_assert(!status == !!model);
         miniml_model_free(model);

@@ -1,7 +1,7 @@
 #include "support/datasets.h"
 
-#include "text/buffer.h"
 #include "data/dataset.h"
+#include "text/buffer.h"
 
 miniml_options options_from(const char *settings) {
     miniml_options options;

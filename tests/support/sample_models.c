@@ -35,7 +35,7 @@ static const struct {
     {MINIML_PRESET_PCA, 0, 1, 2, {{5, 2, LINEAR}, {2, 5, LINEAR}}},
 };
 
-static void draw_scaler(miniml_scaler *scaler, uint64_t *state) {
+static void draw_scaler(miniml_transform *scaler, uint64_t *state) {
     if (!scaler->width || scaler->kind == MINIML_SCALE_NONE)
         return;
     for (size_t i = 0; i < scaler->width; i++) {
@@ -44,7 +44,7 @@ static void draw_scaler(miniml_scaler *scaler, uint64_t *state) {
         if (scaler->kind != MINIML_SCALE_TFIDF && i != 1)
             scaler->offsets[i] = random_between(state, -2, 2);
     }
-    miniml_scaler_index(scaler);
+    miniml_transform_index(scaler);
 }
 
 miniml_model *sample_model(size_t index) {
