@@ -5,6 +5,11 @@
 #include "data/schema.h"
 #include "matrix/matrix.h"
 
+/* Whether a model of this miniml_kind learns targets, and not its own inputs. */
+static inline bool miniml_is_supervised(int kind) {
+    return kind == MINIML_KIND_CLASSIFIER || kind == MINIML_KIND_REGRESSOR;
+}
+
 /* Training and scoring read only `contents` and `schema`, so a zeroed one on the stack will do. */
 struct miniml_dataset {
     miniml_contents contents;

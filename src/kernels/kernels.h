@@ -6,6 +6,7 @@
 #define MINIML_KERNELS_KERNELS_H
 
 #include "kernels/runtime.h"
+#include "kernels/tuning.h"
 
 #include <math.h>
 

@@ -11,10 +11,6 @@ typedef struct miniml_patch {
 
 typedef void miniml_patch_task(const void *context, miniml_patch patch, size_t member);
 
-#define MINIML_SHARED_WORK                                                                         \
-    4e5 /* multiply-adds that are worth the cache traffic of sharing them                          \
-         */
-
 /* The team, if a step of about `work` multiply-adds is worth sharing. */
 static inline miniml_team *miniml_team_for(miniml_team *team, double work) {
     return work >= MINIML_SHARED_WORK ? team : NULL;

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-#define PACKED_DEPTH 384  /* rows of b packed at a time */
-#define PACKED_ROWS 48    /* rows of a transposed a packed at a time */
-#define FEW_ROWS 12       /* up to here, packing b costs more than it saves */
 #define SMALL_FLOATS 4608 /* scratch that the stack can spare */
 
 typedef struct multiplication {
@@ -27,7 +24,7 @@ static void place_right(const multiplication *job, miniml_block *block, miniml_p
     float *scratch = job->scratch + member * job->size;
     const miniml_operand b = job->b;
     const float *corner = b.values + k * b.row_step + patch.column * b.column_step;
-    if (b.column_step == 1 && patch.rows <= FEW_ROWS &&
+    if (b.column_step == 1 && patch.rows <= MINIML_FEW_ROWS &&
         (patch.width & (job->kernels->lanes - 1)) == 0) {
         block->b = corner;
         block->b_step = b.row_step;
@@ -56,16 +53,17 @@ static void multiply_patch(const void *context, miniml_patch patch, size_t membe
         block.overflowed = k + block.depth == job->depth ? &job->overflowed[member] : NULL;
         place_right(job, &block, patch, k, member);
         for (size_t row = patch.row; row < patch.row + patch.rows; row += block.rows) {
-            block.rows = miniml_min(packs_a ? PACKED_ROWS : SIZE_MAX, patch.row + patch.rows - row);
+            block.rows =
+                miniml_min(packs_a ? MINIML_PACKED_ROWS : SIZE_MAX, patch.row + patch.rows - row);
             block.a = a.values + row * a.row_step + k * a.column_step;
             block.a_row_step = a.row_step;
             block.a_depth_step = a.column_step;
             if (packs_a) {
                 const miniml_cells packed = {scratch + job->b_size, block.depth, block.rows,
-                                             PACKED_ROWS};
+                                             MINIML_PACKED_ROWS};
                 job->kernels->copy(&packed, block.a, a.column_step);
                 block.a = packed.values;
-                block.a_depth_step = PACKED_ROWS;
+                block.a_depth_step = MINIML_PACKED_ROWS;
             }
             block.c = job->c.values + row * job->c.stride + patch.column;
             job->kernels->multiply(&block);
@@ -78,12 +76,12 @@ static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml
     const size_t panel = runtime->kernels->panel;
     bool overflowed[MINIML_MAX_THREADS];
     multiplication job = {runtime->kernels, *c, a, b, depth, depth, NULL, 0, 0, overflowed};
-    if (depth > PACKED_DEPTH)
-        job.slab = miniml_padded(depth / miniml_groups(depth, PACKED_DEPTH) + 1);
+    if (depth > MINIML_PACKED_DEPTH)
+        job.slab = miniml_padded(depth / miniml_groups(depth, MINIML_PACKED_DEPTH) + 1);
     job.size = job.b_size = job.slab * miniml_min(panel, miniml_padded(c->width));
     if (a.row_step == 1 && a.column_step % 128 == 0 && a.column_step * job.slab > 16384 &&
-        c->rows > FEW_ROWS)
-        job.size += job.slab * PACKED_ROWS; /* or its lines would clash in the cache */
+        c->rows > MINIML_FEW_ROWS)
+        job.size += job.slab * MINIML_PACKED_ROWS; /* or its lines would clash in the cache */
 
     const double work = (double)c->rows * (double)c->width * (double)depth;
     miniml_team *team = work < MINIML_SHARED_WORK ? NULL : miniml_runtime_team(runtime, work);

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Starting and ending a thread takes as long as several million multiply-adds. */
-#define WORK_PER_THREAD 1.2e7
-
 const miniml_kernels *miniml_kernels_usable(size_t index) {
     const miniml_kernels *usable[3];
     size_t count = 0;
@@ -72,7 +69,7 @@ miniml_status miniml_options_check_size(const miniml_options *options, miniml_er
 }
 
 miniml_team *miniml_runtime_team(const miniml_runtime *runtime, double work) {
-    const double useful = work / WORK_PER_THREAD;
+    const double useful = work / MINIML_WORK_PER_THREAD;
     return miniml_team_start(&runtime->allocator, runtime->threads,
                              useful < MINIML_MAX_THREADS ? (size_t)useful : MINIML_MAX_THREADS);
 }

@@ -1,10 +1,7 @@
 /* The matrix product. Cells of `a` are broadcast, and rows of `b` are vectors, so each sum stays in
  * one lane and runs down the depth in order, however the work is cut and whatever is skipped. */
 
-#define ROW_VECTORS 8   /* sums in flight that it takes to keep two FMA units busy */
-#define DENSE_DEPTH 256 /* rows of a panel that fit any level 2 cache, with the next ones */
-#define NEAR_DEPTH 512  /* over the tiles of a strip, so that `a` stays near for the next */
-#define SPAN_MARKS 24   /* marks to a row that are worth reloading its sums for */
+#define ROW_VECTORS 8 /* sums in flight that it takes to keep two FMA units busy */
 #define FETCHED_LINES (LANES == 16 ? 2 : 1) /* in each step down a tile's depth */
 
 /* Where the fetching of memory has got to. It goes round the arrays, one a tile. */
@@ -121,7 +118,7 @@ INLINED void dense_tiles(strip *s, size_t tiles, const size_t rows, const size_t
         }
         const size_t a_step = s->block->a_row_step;
         /* The CPU follows a long row of `a` by itself, once it has seen the start. */
-        for (size_t r = 0; a_step > DENSE_DEPTH && r < rows; r++)
+        for (size_t r = 0; a_step > MINIML_DENSE_DEPTH && r < rows; r++)
             fetch_lines(s->a, ((tile + 1) * rows + r) * a_step, 6 * MINIML_LINE, false);
         add_products(sums, s, s->a + tile * rows * a_step, rows, vectors);
         UNROLLED
@@ -180,17 +177,20 @@ static void multiply_dense(const miniml_block *block) {
     const size_t strips = (block->width + TILE_VECTORS * LANES - 1) / (TILE_VECTORS * LANES);
     strip s;
     s.block = block;
-    s.fetch = fetcher_for(block, block->cold && most == TILE_VECTORS,
-                          miniml_min(block->depth, DENSE_DEPTH), tiles * strips * block->depth);
+    s.fetch =
+        fetcher_for(block, block->cold && most == TILE_VECTORS,
+                    miniml_min(block->depth, MINIML_DENSE_DEPTH), tiles * strips * block->depth);
     s.fetch.step = miniml_min(s.fetch.step * s.fetch.ahead.arrays, FETCHED_LINES * MINIML_LINE);
     for (size_t k = 0; k < block->depth; k += s.depth) {
-        s.depth = block->depth - k <= DENSE_DEPTH * 3 / 2 ? block->depth - k : DENSE_DEPTH;
+        s.depth =
+            block->depth - k <= MINIML_DENSE_DEPTH * 3 / 2 ? block->depth - k : MINIML_DENSE_DEPTH;
         for (size_t row = 0, tile = 0; tile < tiles;) {
             const size_t left = block->rows - row;
             const size_t rows = tiles - tile == 1 ? left : miniml_groups(left, tiles - tile);
             const size_t alike =
                 left - (rows - 1) * (tiles - tile); /* the rest get one row fewer */
-            const size_t count = alike * s.depth <= NEAR_DEPTH ? alike : NEAR_DEPTH / s.depth;
+            const size_t count =
+                alike * s.depth <= MINIML_NEAR_DEPTH ? alike : MINIML_NEAR_DEPTH / s.depth;
             for (size_t column = 0; column < block->width; column += most * LANES)
                 any_dense_tiles(&s, count, rows, place_strip(&s, row, k, column, most));
             row += count * rows;
@@ -234,8 +234,8 @@ INLINED void masked_rows(strip *given, size_t first, const size_t vectors) {
  * row of `a` uses them, but enough to be worth reloading each row's sums. */
 INLINED size_t span_at(const miniml_block *block, size_t k) {
     size_t end = k;
-    for (size_t marks = 0;
-         marks < SPAN_MARKS * block->rows && end < miniml_min(block->depth, k + DENSE_DEPTH);
+    for (size_t marks = 0; marks < MINIML_SPAN_MARKS * block->rows &&
+                           end < miniml_min(block->depth, k + MINIML_DENSE_DEPTH);
          end += MINIML_WORD)
         marks +=
             count_marks((miniml_mask){block->mask.words + end / MINIML_WORD * block->mask.step, 0},
@@ -249,7 +249,8 @@ static void multiply_masked(const miniml_block *block) {
         block->rows > 3 && count_marks(block->mask, block->rows, block->depth) > block->depth;
     strip s;
     s.block = block;
-    s.fetch = fetcher_for(block, reused && block->cold, DENSE_DEPTH, block->rows * block->depth);
+    s.fetch =
+        fetcher_for(block, reused && block->cold, MINIML_DENSE_DEPTH, block->rows * block->depth);
     for (size_t k = 0; k < block->depth; k += s.depth) {
         s.depth = reused ? span_at(block, k) : block->depth;
         s.fetch.step = s.fetch.ahead.floats / block->depth * s.depth / block->rows + 1;

@@ -53,7 +53,7 @@ static miniml_team *team_for(const miniml_trainer *trainer, size_t epochs, doubl
                                                            trainer->plan.batch);
     /* A step whose products are barely worth sharing loses that in its other work. */
     return miniml_runtime_team(trainer->runtime,
-                               other_work + (largest >= 4 * MINIML_SHARED_WORK ? work : 0));
+                               other_work + (largest >= MINIML_SHARED_STEP ? work : 0));
 }
 
 /* Sets the trainer's training and validation rows. */

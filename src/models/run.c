@@ -214,7 +214,8 @@ static miniml_status run_route(const route *way, const miniml_subset *subset, fl
 
     pass measured;
     run_job job = {way, subset, results, 0, 0, NULL, {0}};
-    const size_t best = model->network.size > MINIML_CACHED_FLOATS ? 128 : 48;
+    const size_t best =
+        model->network.size > MINIML_CACHED_FLOATS ? MINIML_FAR_BLOCK : MINIML_NEAR_BLOCK;
     job.block = miniml_min(miniml_min(best, BLOCK_BYTES / lay_out(&measured, way, 1, NULL) + 1),
                            miniml_groups(subset->count, members));
     job.bytes = lay_out(&measured, way, job.block, NULL);

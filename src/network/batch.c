@@ -119,7 +119,7 @@ bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
     job.transform = transform;
     job.kernels = network->kernels;
     job.noise = noise;
-    job.marks = !narrow && miniml_worth_marking(width);
+    job.marks = !narrow && width >= MINIML_MARKED_WIDTH;
     for (size_t m = 0; m < members; m++)
         job.refused[m] = false;
     miniml_team_run(team, miniml_groups(batch.count, LOADED_ROWS), load_rows, &job);

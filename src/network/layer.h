@@ -6,9 +6,6 @@
 #include "kernels/product.h"
 #include "network/network.h"
 
-#define MINIML_CACHED_FLOATS 65536 /* a network this small stays in any level 2 cache */
-#define MINIML_LEARNED_ROWS 96     /* the most rows of a panel whose gradient is held at once */
-
 /* A batch of the values between two layers. */
 typedef struct miniml_activations {
     miniml_cells cells;
@@ -27,11 +24,6 @@ static inline void miniml_activations_take(miniml_activations *activations, mini
     activations->mask.words =
         miniml_arena_take(arena, rows, miniml_groups(width, MINIML_WORD) * sizeof(uint64_t));
     activations->mask.step = rows;
-}
-
-/* Too few cells to a row, and finding the zeros costs more than skipping them saves. */
-static inline bool miniml_worth_marking(size_t width) {
-    return width >= 48;
 }
 
 /* Records whether the mask has been written, and counts it if so. */
@@ -106,10 +98,7 @@ static inline bool miniml_skips_zeros(const miniml_activations *activations,
                                       const miniml_kernels *kernels, size_t rows, size_t width) {
     if (!activations->marked || activations->sparse)
         return activations->sparse;
-    /* A row that skips takes as long for one vector of outputs as for eight. */
-    const float cost = rows < 3 ? 9 : 13; /* of a cell that is not skipped, in multiply-adds */
-    const size_t vectors = rows < 3 ? 8 : miniml_min(8, width / kernels->lanes + 1);
-    return activations->density * cost + 0.5F < (float)vectors;
+    return miniml_skipping_pays(activations->density, rows, width / kernels->lanes + 1);
 }
 
 #endif

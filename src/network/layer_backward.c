@@ -178,8 +178,7 @@ static void transposed_shares(void *context, size_t begin, size_t end, size_t me
 static void cut_outputs(backward_job *job) {
     const size_t outputs = job->deltas->width;
     const size_t middle = miniml_groups(outputs, 2 * MINIML_MAX_PANEL) * MINIML_MAX_PANEL;
-    const bool halved = outputs >= 2 * miniml_max(MINIML_MAX_PANEL, job->deltas->rows) &&
-                        outputs * job->result->width > MINIML_CACHED_FLOATS;
+    const bool halved = miniml_halving_pays(job->deltas->rows, job->result->width, outputs);
     job->part_count = halved ? 2 : 1;
     job->parts[0] = (part){0, halved ? middle : outputs, *job->result};
     job->parts[1] = (part){middle, outputs, *job->result};
@@ -196,15 +195,6 @@ static void add_halves(const void *context, miniml_patch patch, size_t member) {
                                        patch.width);
     }
     finish(job, patch);
-}
-
-/* Compares the two ways' cycles for one input, on a machine of 16 lanes. */
-static bool sampling_pays(const miniml_activations *input, size_t outputs) {
-    const double rows = (double)input->cells.rows;
-    const double sampled = (double)input->density * rows * ((double)outputs * 0.05 + 8);
-    const double transposed =
-        (double)miniml_padded(input->cells.rows) * ((double)outputs / 32 + 0.3);
-    return sampled < transposed;
 }
 
 void miniml_layer_backward(const miniml_network *network, size_t index, const miniml_cells *deltas,
@@ -227,7 +217,7 @@ void miniml_layer_backward(const miniml_network *network, size_t index, const mi
         return;
     }
     cut_outputs(&job);
-    if (sampling_pays(input, layer->outputs)) {
+    if (miniml_sampling_pays(input->density, rows, layer->outputs)) {
         const size_t words = job.part_count * miniml_groups(layer->inputs, MINIML_WORD);
         miniml_cover(team, rows, words * MINIML_WORD, MINIML_WORD, backward_sampled, &job);
     } else {

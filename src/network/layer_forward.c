@@ -74,7 +74,7 @@ void miniml_layer_forward(const miniml_network *network, size_t index,
         .activation = softmax ? MINIML_ACTIVATION_LINEAR : activation,
         .dropout = dropout,
         .skips = miniml_skips_zeros(input, kernels, rows, layer->outputs),
-        .marks = activation == MINIML_ACTIVATION_RELU && miniml_worth_marking(layer->outputs) &&
+        .marks = activation == MINIML_ACTIVATION_RELU && layer->outputs >= MINIML_MARKED_WIDTH &&
                  index + 1 < network->depth && !miniml_layer_is_narrow(layer + 1),
     };
     output->cells.rows = rows;

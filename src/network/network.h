@@ -29,7 +29,7 @@ void miniml_network_set(const miniml_network *network, float *parameters, size_t
 /* A layer with this few outputs would waste most of each vector, so its weights are stored one row
  * an output, and its sums run along those rows. */
 static inline bool miniml_layer_is_narrow(const miniml_layer *layer) {
-    return layer->outputs <= 4;
+    return layer->outputs <= MINIML_NARROW_OUTPUTS;
 }
 
 /* Any other layer is stored in panels of outputs, one row an input. This gives the panel that

@@ -272,11 +272,14 @@ miniml_status miniml_dataset_read_for(miniml_dataset **dataset, const char *path
                                       miniml_error *error) {
     MINIML_REQUIRE_OUT(dataset, error);
     MINIML_TRY(miniml_model_check_fitted(model, error));
+    const miniml_summary *summary = miniml_model_summary(model);
+    const size_t targets =
+        miniml_model_regressor(model) ? miniml_model_width(model, MINIML_OUTPUT_ANSWER) : 1;
     miniml_reading plan = {.runtime = model->runtime,
                            .error = error,
-                           .kind = (miniml_kind)model->summary.kind,
-                           .first_inputs = model->summary.inputs,
-                           .first_targets = miniml_max(model->target.width, 1),
+                           .kind = (miniml_kind)summary->kind,
+                           .first_inputs = summary->inputs,
+                           .first_targets = targets,
                            .first = model->schema};
     return read_file(dataset, path, &plan, options);
 }

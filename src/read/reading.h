@@ -63,10 +63,6 @@ typedef struct miniml_reading {
     miniml_targets targets;
 } miniml_reading;
 
-static inline bool miniml_is_supervised(miniml_kind kind) {
-    return kind == MINIML_KIND_CLASSIFIER || kind == MINIML_KIND_REGRESSOR;
-}
-
 /* ---- reading.c: messages ---- */
 
 /* Starts the error's message with the file's name, the line unless it is 0, and the column unless
