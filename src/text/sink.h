@@ -11,6 +11,8 @@ typedef struct miniml_sink {
     const char *path;        /* as the caller spelled it; NULL for the caller's stream */
     miniml_buffer target;    /* the path, once symbolic links are followed */
     miniml_buffer temporary; /* empty if the bytes go straight to a device or pipe */
+    bool in_place;           /* the temporary file is to be copied over the target, not renamed */
+    bool torn;               /* that failed halfway, so the temporary file is kept */
     int cause;               /* errno at the first failure */
 } miniml_sink;
 

@@ -2,13 +2,31 @@
 
 #include "text/sink.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 static const miniml_allocator heap;
+
+/* These two stand in for the C library's, and fail on request. */
+static int rename_error;
+static int syncs_until_failure;
+
+int rename(const char *from, const char *to) { /* NOLINT: libc has its own parameter names */
+    errno = rename_error;
+    return rename_error ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+int fsync(int file) { /* NOLINT */
+    errno = ENOSPC;
+    return file < 0 || --syncs_until_failure == 0 ? -1 : 0;
+}
 
 static miniml_status write_text(const char *path, const char *text, miniml_error *error) {
     miniml_sink sink;
@@ -37,6 +55,15 @@ START_TEST(a_writers_failure_keeps_the_old_file) {
     ASSERT_OK(miniml_sink_open(&sink, path, &heap, &error));
     miniml_buffer_text(&sink.out, "half");
     ck_assert_int_eq(miniml_sink_close(&sink, MINIML_ERROR_DATA, NULL), MINIML_ERROR_DATA);
+    ck_assert_str_eq(file_contents(path, NULL), "old");
+    ck_assert_uint_eq(scratch_count(), 1);
+}
+END_TEST
+
+START_TEST(a_failed_rename_keeps_the_old_file) {
+    const char *path = scratch_text("file", "old");
+    rename_error = EIO;
+    ASSERT_FAILS(write_text(path, "new", &error), MINIML_ERROR_FILE, strerror(EIO));
     ck_assert_str_eq(file_contents(path, NULL), "old");
     ck_assert_uint_eq(scratch_count(), 1);
 }
@@ -116,6 +143,77 @@ START_TEST(keeps_a_files_rights) {
 }
 END_TEST
 
+START_TEST(a_mount_point_is_written_over) {
+    static char large[20000];
+    for (size_t i = 0; i + 1 < sizeof large; i++)
+        large[i] = (char)('a' + i % 23);
+    const char *path = scratch_text("file", "old"), *texts[] = {large, "less", ""};
+    rename_error = EBUSY;
+    for (size_t i = 0; i < MINIML_COUNT(texts); i++) {
+        ASSERT_OK(write_text(path, texts[i], &error));
+        ck_assert(strcmp(file_contents(path, NULL), texts[i]) == 0);
+        ck_assert_uint_eq(scratch_count(), 1);
+    }
+}
+END_TEST
+
+/* The syncs are of the temporary file, of a mount point's new tail, and of all of it. */
+START_TEST(a_failed_sync_leaves_one_file_whole) {
+    const char *path = scratch_text("file", "old");
+    rename_error = _i ? EBUSY : 0;
+    syncs_until_failure = _i + 1;
+    miniml_error error;
+    ck_assert_int_eq(write_text(path, "longer", &error), MINIML_ERROR_FILE);
+    ck_assert_ptr_nonnull(strstr(error.message, strerror(ENOSPC)));
+    if (_i < 2)
+        ck_assert_str_eq(file_contents(path, NULL), "old");
+    else
+        ck_assert_str_eq(file_contents(strrchr(error.message, ' ') + 1, NULL), "longer");
+    ck_assert_uint_eq(scratch_count(), _i < 2 ? 1 : 2);
+}
+END_TEST
+
+#ifdef __linux__
+
+static const char access_acl[] = "system.posix_acl_access";
+
+/* Version 2, then a tag, rights and an id for each entry. */
+static const unsigned char one_guest[] = {
+    2,  0, 0, 0,                     /* */
+    1,  0, 6, 0, 255, 255, 255, 255, /* user::rw- */
+    2,  0, 6, 0, 57,  48,  0,   0,   /* user:12345:rw- */
+    4,  0, 0, 0, 255, 255, 255, 255, /* group::--- */
+    16, 0, 6, 0, 255, 255, 255, 255, /* mask::rw- */
+    32, 0, 0, 0, 255, 255, 255, 255, /* other::--- */
+};
+
+START_TEST(keeps_a_files_acl) {
+    const char *path = scratch_text("file", "old");
+    if (setxattr(path, access_acl, one_guest, sizeof one_guest, 0) != 0)
+        return; /* this file system has none */
+    ASSERT_OK(write_text(path, "new", &error));
+    unsigned char acl[256];
+    ck_assert_int_eq(getxattr(path, access_acl, acl, sizeof acl), sizeof one_guest);
+    ck_assert_mem_eq(acl, one_guest, sizeof one_guest);
+}
+END_TEST
+
+START_TEST(only_a_new_file_takes_the_folders_acl) {
+    const char *old = scratch_text("old", ""), *fresh = scratch_path("fresh");
+    ck_assert_int_eq(chmod(old, 0640), 0);
+    if (setxattr(scratch_path(""), "system.posix_acl_default", one_guest, sizeof one_guest, 0) != 0)
+        return;
+    ASSERT_OK(write_text(old, "new", &error));
+    ASSERT_OK(write_text(fresh, "new", &error));
+    ck_assert_int_eq(getxattr(old, access_acl, NULL, 0), -1);
+    ck_assert_uint_eq(mode_of(old) & 0777, 0640);
+    ck_assert_int_eq(getxattr(fresh, access_acl, NULL, 0), sizeof one_guest);
+    ck_assert_int_eq(removexattr(scratch_path(""), "system.posix_acl_default"), 0);
+}
+END_TEST
+
+#endif
+
 START_TEST(follows_links) {
     ck_assert_int_eq(symlink("file", scratch_path("relative")), 0);
     ck_assert_int_eq(symlink(scratch_path("relative"), scratch_path("absolute")), 0);
@@ -146,11 +244,18 @@ END_TEST
 #endif
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("sink", replaces_a_file_only_at_the_end,
-                         a_writers_failure_keeps_the_old_file, bad_paths_name_their_cause,
-                         a_descriptor_is_written_in_place, a_closed_pipe_is_reported, splits_paths);
+    Suite *suite =
+        SUITE("sink", replaces_a_file_only_at_the_end, a_writers_failure_keeps_the_old_file,
+              a_failed_rename_keeps_the_old_file, bad_paths_name_their_cause,
+              a_descriptor_is_written_in_place, a_closed_pipe_is_reported, splits_paths);
 #ifndef MINIML_PORTABLE
     suite_add_loop(suite, keeps_a_files_rights, 1);
+    suite_add_loop(suite, a_mount_point_is_written_over, 1);
+    suite_add_loop(suite, a_failed_sync_leaves_one_file_whole, 3);
+#ifdef __linux__
+    suite_add_loop(suite, keeps_a_files_acl, 1);
+    suite_add_loop(suite, only_a_new_file_takes_the_folders_acl, 1);
+#endif
     suite_add_loop(suite, follows_links, 1);
     suite_add_loop(suite, writes_straight_to_a_named_pipe, 1);
 #endif
