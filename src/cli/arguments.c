@@ -118,6 +118,10 @@ int parse_request(request *parsed, const verb *chosen, char **words) {
     if (chosen->needs_output && !parsed->flags[FLAG_OUTPUT])
         return fail(EXIT_USAGE, "%s needs -o and a file to write", chosen->name);
 
+    const char **output = &parsed->flags[FLAG_OUTPUT];
+    if (!chosen->needs_output && *output && strcmp(*output, "-") == 0)
+        *output = NULL; /* standard output */
+
     /* Some verbs learn their preset from a model. Report a bad value before reading that. */
     miniml_options options;
     return take_options(&options, MINIML_PRESET_CLASSIFIER, parsed);
@@ -131,7 +135,7 @@ int take_options(miniml_options *options, miniml_preset preset, const request *g
     while (next_argument(&at, &next))
         if (takes_option(given->verb, next.name) &&
             miniml_options_set(options, next.name, next.value, &error))
-            return fail(EXIT_USAGE, "%s", error.message);
+            return fail_over_arguments(&error);
     return EXIT_OK;
 }
 

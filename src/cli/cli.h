@@ -160,8 +160,11 @@ double seconds_now(void);
 /* 0 if the stream is not a terminal. */
 size_t terminal_columns(FILE *stream);
 
-/* Whether writing to `output` would replace the file `other`. */
-bool same_file(const char *output, const char *other);
+/* Whether writing to `path` would replace a file. */
+bool holds_file(const char *path);
+
+/* Whether writing to `path` would replace the file `other`, now or once that is written. */
+bool same_file(const char *path, const char *other);
 
 /* Changes nothing. Sets errno if false. */
 bool can_write(const char *path);

@@ -17,7 +17,8 @@ static const verb verbs[] = {
      NULL,
      "classifier|regressor|autoencoder DATA -o MODEL",
      "Trains a model on a CSV, TSV, libsvm, .npy or FANN file. A column is a name, or a\n"
-     "number from 1. Ctrl-C stops training and saves the best model so far.\n\n"
+     "number from 1. Ctrl-C stops training and saves the best model so far, beside any\n"
+     "file that is already at MODEL.\n\n"
      "  -o MODEL              the file to save the model in\n"
      "  --classic             use the classic classifier or stacked autoencoder\n"
      "  --encoder MODEL       stack the new model on this autoencoder's encoder\n"

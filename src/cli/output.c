@@ -41,14 +41,79 @@ int fail(int exit_status, const char *format, ...) {
     return exit_status;
 }
 
+/* ---- The library's messages say `the option "index_base"` where the command has --index-base --
+ */
+
+static size_t starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0 ? strlen(start) : 0;
+}
+
+/* The option whose name, in quotes, follows one of `leads` at the start of `text`; or NULL. */
+static const char *option_after(const char *text, const char *const *leads, size_t *lead) {
+    for (; *leads; leads++) {
+        *lead = starts_with(text, *leads);
+        for (size_t i = 0; *lead && miniml_options_name(i); i++) {
+            size_t length = starts_with(text + *lead, miniml_options_name(i));
+            if (length && text[*lead + length] == '"')
+                return miniml_options_name(i);
+        }
+    }
+    return NULL;
+}
+
+/* The length of the user's text that opens with this quote. It may hold quotes of its own, so in
+ * doubt it runs on: to the last quote that closes nothing else, or to the message's end. */
+static size_t quoted_length(const char *text) {
+    size_t length = 0, depth = 1;
+    for (const char *at = strchr(text + 1, '"'); at; at = strchr(at + 1, '"')) {
+        if (strchr(" (", at[-1]) && !strchr(" ", at[1]))
+            depth++;
+        else if (depth == 0 || (--depth == 0 && !length))
+            length = (size_t)(at - text) + 1;
+    }
+    return length ? length : strlen(text);
+}
+
+/* Never makes the text longer. */
+static void spell_as_flags(char *out, const char *text) {
+    static const char *const openings[] = {"the option \"", "the options \"", NULL};
+    static const char *const joins[] = {", \"", " or \"", " and \"", ", or \"", ", and \"", NULL};
+    bool in_list = false;
+    for (char previous = ' '; *text; previous = text[-1]) {
+        size_t lead = 0;
+        const char *name = option_after(text, in_list ? joins : openings, &lead);
+        size_t kept = *text == '"' && strchr(" (", previous) ? quoted_length(text) : 1;
+        if (name)
+            kept = in_list ? lead - 1 : 0;
+        memcpy(out, text, kept);
+        out += kept;
+        text += name ? lead + strlen(name) + 1 : kept;
+        in_list = name != NULL;
+        if (name) {
+            *out++ = '-';
+            *out++ = '-';
+            for (; *name; name++)
+                *out++ = (char)(*name == '_' ? '-' : *name);
+        }
+    }
+    *out = '\0';
+}
+
+static int fail_in_flags(int exit_status, const miniml_error *error) {
+    char text[sizeof error->message];
+    spell_as_flags(text, error->message);
+    return fail(exit_status, "%s", text);
+}
+
 int fail_with(const miniml_error *error) {
-    return fail(EXIT_FAILED, "%s", error->message);
+    return fail_in_flags(EXIT_FAILED, error);
 }
 
 int fail_over_arguments(const miniml_error *error) {
-    bool misuse = error->status == MINIML_ERROR_ARGUMENT;
-    return fail(misuse ? EXIT_USAGE : EXIT_FAILED, "%s", error->message);
+    return fail_in_flags(error->status == MINIML_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED, error);
 }
+
+/* ---- Results and files ---- */
 
 /* A pipe or file gets the library's bytes as they are. A terminal gets them through a filter. */
 int open_results(FILE **stream) {
@@ -78,6 +143,8 @@ int close_results(FILE *stream, int exit_status) {
 static int check_output(const char *path, const char *const *inputs, size_t count) {
     if (!path)
         return EXIT_OK;
+    if (strcmp(path, "-") == 0)
+        return fail(EXIT_USAGE, "this cannot go to standard output: name a file, not '-'");
     for (size_t i = 0; i < count; i++)
         if (inputs[i] && same_file(path, inputs[i]))
             return fail(EXIT_USAGE, "writing %s would replace the input %s", path, inputs[i]);
@@ -100,7 +167,7 @@ int check_model_name(const char *path) {
 int check_outputs(const request *given, const char *const *inputs, size_t count) {
     const char *output = given->flags[FLAG_OUTPUT];
     const char *plot = given->flags[FLAG_PLOT];
-    if (output && plot && same_file(output, plot))
+    if (output && plot && same_file(plot, output))
         return fail(EXIT_USAGE, "-o and --plot both name %s", output);
     int status = check_output(output, inputs, count);
     return status ? status : check_output(plot, inputs, count);

@@ -10,10 +10,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #if defined(HAS_POSIX)
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,26 +67,42 @@ size_t terminal_columns(FILE *stream) {
     return size.ws_col;
 }
 
-bool same_file(const char *output, const char *other) {
+bool holds_file(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode);
+}
+
+/* Only the file system knows which spellings are one name, so the file is made for a moment. */
+static bool same_new_file(const char *path, const char *other) {
+    int trial = open(path, O_WRONLY | O_CREAT, 0600);
+    if (trial < 0)
+        return strcmp(path, other) == 0;
+    close(trial);
+    bool same = holds_file(other);
+    char *made = realpath(path, NULL); /* `path` may be a link to it */
+    remove(made ? made : path);
+    free(made);
+    return same;
+}
+
+bool same_file(const char *path, const char *other) {
     struct stat first;
     struct stat second;
-    if (stat(output, &first) != 0 || stat(other, &second) != 0)
-        return strcmp(output, other) == 0;
-    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    bool has_other = stat(other, &second) == 0;
+    if (stat(path, &first) != 0)
+        return errno == ENOENT && !has_other && same_new_file(path, other);
+    return has_other && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 bool can_write(const char *path) {
     struct stat found;
     if (stat(path, &found) == 0) {
         errno = EISDIR;
-        if (S_ISDIR(found.st_mode) || access(path, W_OK) != 0)
-            return false;
-        if (!S_ISREG(found.st_mode))
-            return true;
-    } else if (errno != ENOENT) {
-        return false;
+        return !S_ISDIR(found.st_mode) && access(path, W_OK) == 0;
     }
-    /* A file is replaced by making a new one beside it. */
+    if (errno != ENOENT)
+        return false;
     char folder[FILENAME_MAX + 1];
     const char *slash = strrchr(path, '/');
     snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
@@ -107,11 +125,27 @@ size_t terminal_columns(FILE *stream) {
 #endif
 }
 
-/* ISO C cannot tell two names for one file from two copies, so this says yes to both. */
-bool same_file(const char *output, const char *other) {
-    FILE *first = fopen(output, "rb");
+/* A name that can be renamed to itself is taken. */
+bool holds_file(const char *path) {
+    FILE *existing = fopen(path, "r+b");
+    if (existing)
+        fclose(existing);
+    return existing || rename(path, path) == 0;
+}
+
+/* ISO C cannot tell two names for one file from two copies, so this says yes to both. A file that
+ * is not there yet is made for a moment. */
+bool same_file(const char *path, const char *other) {
+    FILE *trial = holds_file(path) || holds_file(other) ? NULL : fopen(path, "ab");
+    if (trial) {
+        fclose(trial);
+        bool appeared = holds_file(other);
+        remove(path);
+        return appeared;
+    }
+    FILE *first = fopen(path, "rb");
     FILE *second = first && fseek(first, 0, SEEK_SET) == 0 ? fopen(other, "rb") : NULL;
-    bool same = strcmp(output, other) == 0;
+    bool same = strcmp(path, other) == 0;
     if (second && fseek(second, 0, SEEK_SET) == 0) {
         int byte = getc(first);
         while (byte != EOF && byte == getc(second))
@@ -130,9 +164,8 @@ bool can_write(const char *path) {
     if (existing)
         return fclose(existing) == 0;
 
-    /* A name that can be renamed to itself is taken, by something that cannot be written. */
     int reason = errno;
-    if (rename(path, path) == 0) {
+    if (holds_file(path)) {
         errno = reason;
         return false;
     }

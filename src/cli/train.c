@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define PATH_SIZE 8192 /* more than any system takes */
+
 typedef struct training {
     const request *given;
     miniml_options options;
@@ -101,7 +103,6 @@ static int read_data(training *job) {
     } else if (miniml_dataset_read(&job->data, path, &job->options, &error)) {
         return fail_with(&error);
     }
-    describe_data(job);
     return EXIT_OK;
 }
 
@@ -165,23 +166,45 @@ static void report(const training *job, bool stopped) {
         say(stderr, "Training rows flatter a model: --folds 5 scores it on held-out rows.");
 }
 
+/* `path` if it holds no file, and otherwise the first free one of NAME.stopped.ENDING,
+ * NAME.stopped-2.ENDING and so on. */
+static const char *free_path(char beside[PATH_SIZE], const char *path) {
+    const char *ending = strrchr(path, '.'), *chosen = path;
+    if (!ending || ending == path || strpbrk(ending - 1, "/\\"))
+        ending = strchr(path, '\0');
+    for (size_t copy = 1; holds_file(chosen); copy++, chosen = beside) {
+        char number[32] = "";
+        if (copy > 1)
+            snprintf(number, sizeof number, "-%zu", copy);
+        snprintf(beside, PATH_SIZE, "%.*s.stopped%s%s", (int)(ending - path), path, number, ending);
+    }
+    return chosen;
+}
+
+/* A fit that diverged or was stopped must not replace a model that may be better. */
 static int fit_and_save(training *job) {
-    const char *output = job->given->flags[FLAG_OUTPUT];
+    const char *wanted = job->given->flags[FLAG_OUTPUT];
     const char *plot = job->given->flags[FLAG_PLOT];
     miniml_error error;
     meter_start(&job->progress, 0);
     miniml_status status = miniml_model_fit(job->model, job->data, NULL, &error);
     meter_clear(&job->progress);
 
-    /* A diverged fit is a failure, and must not replace a model that may be better. */
     bool stopped = status == MINIML_CANCELLED;
+    if (stopped && !miniml_model_summary(job->model)->history_count)
+        return fail(EXIT_FAILED, "stopped in the first epoch, before there was a model to save");
+    char beside[PATH_SIZE];
+    const char *output = stopped ? free_path(beside, wanted) : wanted;
     if ((status && !stopped) || miniml_model_save(job->model, output, &error))
         return fail_with(&error);
     report(job, stopped);
     say(stderr, stopped ? "Stopped early. Saved the best model so far as %s." : "Saved %s.",
         output);
+    if (output != wanted)
+        say(stderr, "%s is as it was.", wanted);
 
-    if (plot && miniml_model_plot_loss(job->model, plot, &error))
+    if (plot &&
+        miniml_model_plot_loss(job->model, stopped ? free_path(beside, plot) : plot, &error))
         return fail_with(&error);
     return EXIT_OK;
 }
@@ -193,6 +216,7 @@ int run_train(const request *given) {
         status = read_data(&job);
     if (status == EXIT_OK) {
         catch_interrupts();
+        describe_data(&job);
         status = job.folds ? cross_validate(&job) : EXIT_OK;
     }
     if (status == EXIT_OK)

@@ -180,7 +180,7 @@ static miniml_status refuse(const option *entry, const char *given, miniml_error
                                : entry->words[i + 1] ? ", "
                                                      : " or ",
                                entry->words[i]);
-    return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the option %s must be %s%s%s%.60s%s",
+    return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the option \"%s\" must be %s%s%s%.60s%s",
                        entry->name, range, (entry->flags & MAY_BE_AUTO) ? " (or auto)" : "",
                        given ? ", not \"" : "", given ? given : "", given ? "\"" : "");
 }

@@ -19,6 +19,18 @@ rm rows
 refuses 2 'replace the input' train classifier data.csv -o new --plot link.csv
 refuses 2 'replace the input' predict model data.csv -o model
 refuses 2 'both name' train classifier data.csv -o new --plot new
+refuses 2 'both name' train classifier data.csv -o new --plot ./new
+refuses 2 'both name' train classifier data.csv -o folder/../new --plot "$PWD/new"
+if [ -z "${PORTABLE-}" ]; then
+    ln -s new dangling
+    refuses 2 'both name' train classifier data.csv -o new --plot dangling
+    check rm dangling
+fi
+refuses 2 'name a file' train classifier data.csv -o -
+refuses 2 'name a file' train classifier data.csv -o new --plot -
+refuses 2 'name a file' export model -o -
+works predict model data.csv -o -
+has_lines out 456
 check cmp data.csv "$cancer/train.csv"
 
 # A failed run leaves the old file whole.
@@ -39,6 +51,19 @@ if [ -c /dev/full ]; then
         exits 1 full_disk $words
         has err '^miniml: .*No space left'
         has_lines err 1
+    done
+fi
+
+# A container's file is often a mount point, in a folder that may be read-only.
+if [ -z "${PORTABLE-}" ] && unshare -rm mount --bind folder folder 2>/dev/null; then
+    : >folder/model
+    for access in rw ro; do
+        echo old >volume
+        exits 0 unshare -rm sh -ec "mount --bind folder folder; mount -o remount,bind,$access folder
+            mount --bind volume folder/model
+            '$MINIML' train classifier data.csv -o folder/model --epochs 2"
+        check cmp volume original
+        check test "$(ls -A folder)" = model
     done
 fi
 
@@ -72,5 +97,30 @@ has err 'Saved the best model so far'
 reported=$(sed -n 's/^Accuracy \(.*\)% on the 455 training rows.*/\1/p' err)
 works eval stopped "$cancer/train.csv" --json
 holds "(100 * $(figure accuracy) - $reported) ^ 2 < 0.01"
+
+# It replaces neither a model nor a plot.
+cp stopped first
+echo old >loss.svg
+echo old >stopped.stopped
+exits 0 interrupt --plot loss.svg
+has err 'so far as stopped.stopped-2\.$'
+check cmp stopped first
+check cmp loss.svg stopped.stopped
+has loss.svg '^old$'
+has loss.stopped.svg '<svg'
+works info stopped.stopped-2
+
+# With no epoch done there is nothing to save. The signal comes long before the first one ends.
+interrupt_at_once() {
+    "$MINIML" train classifier data.csv -o model --layers 1000,1000 --batch 1 &
+    process=$!
+    until grep -Eq '^(Read|miniml:)' err; do sleep 0.05; done
+    kill -INT $process
+    wait $process
+}
+exits 1 interrupt_at_once
+has err '^miniml: stopped in the first epoch'
+check cmp model original
+check test ! -e model.stopped
 
 finish

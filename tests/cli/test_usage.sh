@@ -60,4 +60,14 @@ refuses 2 '--activations' import classifier state -o model
 refuses 2 "'gelu' is not" import classifier state -o model --activations relu,gelu
 check test ! -e model
 
+# The library's messages name options. The command's name flags, but leave the user's text alone.
+printf 'a,b,y\n1,2,0\n3,4,1\n' >data.csv
+refuses 2 '--weight-decay must be' train classifier data.csv -o model --weight-decay much
+for text in id '5"' 'the option "id"' 'a" or the option "id" b' '"' ' '; do
+    refuses 1 "--target names \"x$text.\"" train classifier data.csv -o model --target "x$text."
+done
+printf '1 1:1\n0 2:1\n' >data.svm
+refuses 1 ' --target, --id, ' train classifier data.svm -o model --ignore 1
+lacks err 'option|"'
+
 finish
