@@ -12,7 +12,8 @@ typedef enum miniml_purpose {
     MINIML_FOR_ORDER,
     MINIML_FOR_NOISE,
     MINIML_FOR_STAGE,
-    MINIML_FOR_PCA
+    MINIML_FOR_PCA,
+    MINIML_FOR_MEMBER
 } miniml_purpose;
 
 /* SplitMix64's mixer. The result also serves as the key of a further stream. */
@@ -25,6 +26,10 @@ static inline uint64_t miniml_random(uint64_t key, uint64_t counter) {
 
 static inline uint64_t miniml_key(uint64_t seed, miniml_purpose purpose, uint64_t index) {
     return miniml_random(miniml_random(seed, (uint64_t)purpose), index);
+}
+
+static inline uint64_t miniml_member_seed(uint64_t seed, size_t member) {
+    return member ? miniml_key(seed, MINIML_FOR_MEMBER, member) : seed;
 }
 
 /* `count` is below 2^32. */

@@ -19,6 +19,11 @@ miniml_status miniml_transform_init(miniml_transform *transform, const miniml_al
     return MINIML_OK;
 }
 
+void miniml_transform_release(miniml_transform *transform) {
+    miniml_release(transform->offsets);
+    *transform = (miniml_transform){0};
+}
+
 void miniml_transform_index(miniml_transform *transform) {
     transform->centred_count = 0;
     for (size_t c = 0; c < transform->width; c++)

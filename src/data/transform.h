@@ -21,6 +21,7 @@ typedef struct miniml_transform {
 miniml_status miniml_transform_init(miniml_transform *transform, const miniml_allocator *allocator,
                                     int kind, size_t width, miniml_error *error);
 void miniml_transform_index(miniml_transform *transform);
+void miniml_transform_release(miniml_transform *transform);
 
 /* A scaled value goes back to the user's units as y / factor + offset, except with tf-idf. A
  * squared error in scaled units is reported times this: 1 / factor^2 if shared, and otherwise 1. */

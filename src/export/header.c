@@ -175,7 +175,7 @@ static bool is_shifted(const miniml_transform *scaler) {
 }
 
 static void emit_scaling(const header *h) {
-    const miniml_transform *input = &h->model->input, *target = &h->model->target;
+    const miniml_transform *input = &h->model->input, *target = &h->model->head.target;
     const bool fills = miniml_export_fills(h->model), tfidf = input->kind == MINIML_SCALE_TFIDF;
     if (fills) {
         for (size_t i = 0; i < input->width; i++)

@@ -305,8 +305,8 @@ static void put_graph(miniml_buffer *out, const miniml_model *model, float *cell
     if (model->summary.kind == MINIML_KIND_CLASSIFIER) {
         classifier_outputs(&g, x);
     } else if (model->summary.kind == MINIML_KIND_REGRESSOR) {
-        x = unscale(&g, run_layers(&g, x, 0, model->network.depth), &model->target);
-        output(&g, "values", x, ELEMENT_FLOAT, model->target.width);
+        x = unscale(&g, run_layers(&g, x, 0, model->network.depth), &model->head.target);
+        output(&g, "values", x, ELEMENT_FLOAT, model->head.target.width);
     } else {
         coder_outputs(&g, x);
     }

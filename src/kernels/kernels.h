@@ -195,7 +195,7 @@ struct miniml_kernels {
     /* `targets` becomes each row's gradient times its weight, and `losses` gets its plain loss. */
     void (*loss)(const miniml_cells *targets, const float *outputs, miniml_criterion criterion,
                  const float *weights, float *losses);
-    /* `count` is a whole number of lines. SGD leaves `second` alone. */
+    /* `count` is a whole number of lines. Only AdamW needs `second`. */
     void (*update)(const miniml_update *update, const float *gradient, float *weights, float *first,
                    float *second, size_t count);
 

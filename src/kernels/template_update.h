@@ -13,7 +13,8 @@ INLINED void update_as(const miniml_update *given, const float *gradient, float 
         if (i % MINIML_LINE == 0) {
             miniml_prefetch(weights, i + count);
             miniml_prefetch(first, i + count);
-            miniml_prefetch(second, i + count);
+            if (optimizer == MINIML_OPTIMIZER_ADAMW)
+                miniml_prefetch(second, i + count);
         }
         const vec w = vec_load(weights + i);
         const vec g = vec_fma(w, vec_splat(u.l2), vec_load(gradient + i));

@@ -3,10 +3,6 @@
 
 #include "base/maths.h"
 
-static bool reconstructs(const miniml_model *model) {
-    return model->summary.kind == MINIML_KIND_AUTOENCODER;
-}
-
 static void settle(double *option, double value) {
     *option = *option < 0 ? value : *option;
 }
@@ -18,7 +14,7 @@ static double clamp(double value, double least, double most) {
 double miniml_default_validation(const miniml_model *model, size_t rows) {
     if (model->options.validation >= 0)
         return model->options.validation;
-    if (!reconstructs(model) && model->options.patience == 0)
+    if (!miniml_model_has_code(model) && model->options.patience == 0)
         return 0;
     return fmin(0.1, 2000 / (double)rows);
 }
@@ -56,29 +52,28 @@ static double epochs_for(double steps, size_t rows, size_t batch) {
     return ceil(steps / (double)miniml_groups(rows, batch));
 }
 
-static void plan_predictor(miniml_options *plan, const miniml_model *model, size_t rows,
+static void plan_predictor(miniml_plan *plan, const miniml_model *model, size_t rows,
                            double weight) {
-    const miniml_summary *summary = &model->summary;
     if (plan->batch == 0)
         plan->batch = rows < 8000 ? 32 : rows < 32000 ? 64 : 128;
     if (plan->epochs == 0)
         plan->epochs =
             (size_t)fmax(epochs_for(1500, rows, plan->batch), clamp(2e6 / (double)rows, 20, 100));
-    settle(&plan->rate, clamp(1.28 / fan_in(&model->network, summary->encoder_layers), 0.001,
-                              summary->class_count > 0 ? 0.01 : 0.003));
-    const double penalty = summary->class_count > 0 ? 0.6 : 1.2;
+    settle(&plan->rate, clamp(1.28 / fan_in(&model->network, model->encoder_layers), 0.001,
+                              model->head.class_count > 0 ? 0.01 : 0.003));
+    const double penalty = model->head.class_count > 0 ? 0.6 : 1.2;
     settle(&plan->l2, penalty * fmin(1, weight / 100)); /* in full, it flattens a few rows */
 
     /* Noise guards against learning the rows by heart, which many rows a weight rule out anyway.
      * Masking would bias a regressor. */
     const double risk = fmin(1, 2 * weight_count(&model->network) / weight);
     settle(&plan->dropout, 0.1 * risk);
-    if (summary->class_count > 0)
-        settle(&plan->masking_noise, 0.08 * risk * redundancy((double)summary->inputs));
+    if (model->head.class_count > 0)
+        settle(&plan->masking_noise, 0.08 * risk * redundancy((double)model->input.width));
 }
 
 /* With little momentum, a wide autoencoder stays stable at a rate that trains it in few epochs. */
-static void plan_autoencoder(miniml_options *plan, const miniml_model *model, size_t rows,
+static void plan_autoencoder(miniml_plan *plan, const miniml_model *model, size_t rows,
                              double weight) {
     const bool from_pca = miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA;
     const double weights = weight_count(&model->network);
@@ -101,27 +96,50 @@ static void plan_autoencoder(miniml_options *plan, const miniml_model *model, si
     settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
 }
 
-void miniml_default_plan(miniml_trainer *trainer, const miniml_model *model, size_t rows,
-                         bool partly) {
-    miniml_options *plan = &trainer->plan;
-    *plan = model->options;
-    if (plan->schedule == MINIML_AUTO)
-        plan->schedule = partly ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
-    if (reconstructs(model))
-        plan_autoencoder(plan, model, rows, trainer->penalised_rows);
+/* The options as they stand, with MINIML_AUTO or 0 for what is still to be settled. */
+static miniml_plan plan_of(const miniml_options *options, double weight) {
+    return (miniml_plan){.seed = options->seed,
+                         .epochs = options->epochs,
+                         .pretrain_epochs = options->pretrain_epochs,
+                         .batch = options->batch,
+                         .shuffles = options->shuffle != 0,
+                         .patience = options->patience,
+                         .optimizer = options->optimizer,
+                         .schedule = options->schedule,
+                         .rate = options->rate,
+                         .momentum = options->momentum,
+                         .variance_decay = 0.999,
+                         .l2 = options->l2,
+                         .penalised_rows = weight,
+                         .weight_decay = options->weight_decay,
+                         .dropout = options->dropout,
+                         .masking_noise = options->masking_noise,
+                         .gaussian_noise = options->gaussian_noise};
+}
+
+miniml_plan miniml_default_plan(const miniml_model *model, size_t rows, double weight,
+                                bool streams) {
+    miniml_plan plan = plan_of(&model->options, weight);
+    /* A few labels can only spoil an encoder that has learned from many rows. */
+    const double trust = fmin(1, weight / 5000);
+    const size_t stacked = miniml_model_has_code(model) ? 0 : model->encoder_layers;
+    for (size_t i = 0; i < model->network.depth; i++)
+        plan.layer_rates[i] = i < stacked ? (float)(0.02 * trust * trust) : 1;
+    if (plan.schedule == MINIML_AUTO)
+        plan.schedule = streams ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
+    if (model->head.kind == MINIML_KIND_AUTOENCODER)
+        plan_autoencoder(&plan, model, rows, weight);
     else
-        plan_predictor(plan, model, rows, trainer->penalised_rows);
+        plan_predictor(&plan, model, rows, weight);
     /* Nothing will bring a constant rate down, so it starts lower. */
-    if (model->options.rate < 0 && plan->schedule == MINIML_SCHEDULE_CONSTANT)
-        plan->rate = fmax(0.3 * plan->rate, 0.001);
-    if (plan->pretrain_epochs == 0)
-        plan->pretrain_epochs = miniml_groups(plan->epochs, 4);
-    settle(&plan->momentum, 0.9);
-    double *const others[] = {&plan->l2, &plan->weight_decay, &plan->dropout, &plan->masking_noise,
-                              &plan->gaussian_noise};
+    if (model->options.rate < 0 && plan.schedule == MINIML_SCHEDULE_CONSTANT)
+        plan.rate = fmax(0.3 * plan.rate, 0.001);
+    if (plan.pretrain_epochs == 0)
+        plan.pretrain_epochs = miniml_groups(plan.epochs, 4);
+    settle(&plan.momentum, 0.9);
+    double *const others[] = {&plan.l2, &plan.weight_decay, &plan.dropout, &plan.masking_noise,
+                              &plan.gaussian_noise};
     for (size_t i = 0; i < MINIML_COUNT(others); i++)
         settle(others[i], 0);
-    /* A few labels can only spoil an encoder that has learned from many rows. */
-    const double trust = fmin(1, trainer->penalised_rows / 5000);
-    trainer->encoder_rate = reconstructs(model) ? 1 : 0.02 * trust * trust;
+    return plan;
 }

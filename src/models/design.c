@@ -27,7 +27,7 @@ static int *find_classes(const int *labels, const miniml_subset *rows,
 
 static int output_activation(const miniml_model *model, size_t class_count) {
     const miniml_options *options = &model->options;
-    if (model->summary.kind == MINIML_KIND_PCA)
+    if (model->head.kind == MINIML_KIND_PCA)
         return MINIML_ACTIVATION_LINEAR;
     if (options->output_activation != MINIML_AUTO)
         return options->output_activation;
@@ -46,8 +46,8 @@ static bool can_start_as_pca(const miniml_model *model) {
 }
 
 int miniml_model_pretraining(const miniml_model *model) {
-    if (model->summary.kind != MINIML_KIND_AUTOENCODER)
-        return model->summary.kind == MINIML_KIND_PCA ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;
+    if (model->head.kind != MINIML_KIND_AUTOENCODER)
+        return model->head.kind == MINIML_KIND_PCA ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;
     if (model->options.pretrain != MINIML_AUTO)
         return model->options.pretrain;
     return can_start_as_pca(model) ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_LAYERWISE;
@@ -68,7 +68,7 @@ static miniml_status draft_autoencoder(blueprint *plan, const miniml_model *mode
     const miniml_options *options = &model->options;
     const size_t inputs = plan->width;
     plan->code = options->layer_count;
-    if (model->summary.kind == MINIML_KIND_PCA && (plan->code != 1 || options->layers[0] > inputs))
+    if (model->head.kind == MINIML_KIND_PCA && (plan->code != 1 || options->layers[0] > inputs))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "PCA needs one number of components, from 1 to the %zu columns of x",
                            inputs);
@@ -96,7 +96,7 @@ static void draft_predictor(blueprint *plan, const miniml_model *model, const mi
         add_layer(plan, encoder->network.layers[i].outputs, encoder->network.layers[i].activation);
     for (size_t i = 0; i < model->options.layer_count; i++)
         add_layer(plan, model->options.layers[i], model->options.activation);
-    add_layer(plan, class_count == 2 && last != MINIML_ACTIVATION_SOFTMAX ? 1 : outputs, last);
+    add_layer(plan, miniml_head_units(model->head.kind, outputs, last), last);
 }
 
 static miniml_status shape(miniml_model *model, const miniml_model *encoder,
@@ -106,7 +106,7 @@ static miniml_status shape(miniml_model *model, const miniml_model *encoder,
     size_t class_count = 0;
     int *classes = NULL;
     miniml_status status = MINIML_OK;
-    if (model->summary.kind == MINIML_KIND_CLASSIFIER) {
+    if (model->head.kind == MINIML_KIND_CLASSIFIER) {
         classes = find_classes(data->labels, rows, &model->runtime.allocator, &class_count);
         if (!classes)
             return MINIML_NO_MEMORY(error);
@@ -114,16 +114,17 @@ static miniml_status shape(miniml_model *model, const miniml_model *encoder,
             status = MINIML_FAIL(error, MINIML_ERROR_DATA,
                                  "the labels hold one class only, and a classifier needs two");
         draft_predictor(&plan, model, encoder, class_count, class_count);
-    } else if (model->summary.kind == MINIML_KIND_REGRESSOR) {
+    } else if (model->head.kind == MINIML_KIND_REGRESSOR) {
         draft_predictor(&plan, model, encoder, data->targets->columns, 0);
     } else {
         status = draft_autoencoder(&plan, model, error);
     }
+    const miniml_architecture architecture = {plan.layers, plan.depth, plan.code, class_count,
+                                              MINIML_SCALE_NONE};
     if (!status)
-        status = miniml_model_shape(model, plan.layers, plan.depth, plan.code, MINIML_SCALE_NONE,
-                                    class_count, error);
-    miniml_release(model->summary.classes);
-    model->summary.classes = classes;
+        status = miniml_model_shape(model, &architecture, error);
+    miniml_release(model->head.classes);
+    model->head.classes = classes;
     return status;
 }
 
@@ -133,9 +134,9 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
                                       const miniml_subset *rows, miniml_error *error) {
     const miniml_layer *last = &model->network.layers[model->network.depth - 1];
     const bool only_centres =
-        model->summary.kind == MINIML_KIND_PCA && model->options.scale == MINIML_SCALE_NONE;
+        model->head.kind == MINIML_KIND_PCA && model->options.scale == MINIML_SCALE_NONE;
     int kind = only_centres ? MINIML_SCALE_SHARED : model->options.scale;
-    if (model->summary.kind == MINIML_KIND_AUTOENCODER &&
+    if (model->head.kind == MINIML_KIND_AUTOENCODER &&
         last->activation != MINIML_ACTIVATION_LINEAR) {
         if (kind == MINIML_SCALE_STANDARD || kind == MINIML_SCALE_SHARED)
             return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
@@ -157,7 +158,7 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
     /* Only a classifier can bear the huge inputs that this leaves: its loss ignores a row that is
      * far on the right side. */
     if (!status && kind == MINIML_AUTO && model->input.kind == MINIML_SCALE_STANDARD &&
-        model->summary.class_count > 0)
+        model->head.class_count > 0)
         miniml_transform_resist_outliers(&model->input, rows);
     for (size_t c = 0; !status && only_centres && c < model->input.width; c++)
         model->input.factors[c] = 1;
@@ -167,26 +168,25 @@ static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents
 static miniml_status fit_scalers(miniml_model *model, const miniml_model *encoder,
                                  const miniml_contents *data, const miniml_subset *rows,
                                  miniml_error *error) {
-    miniml_release(model->input.offsets);
-    model->input.offsets = NULL;
+    miniml_transform_release(&model->input);
     MINIML_TRY(encoder ? miniml_transform_copy(&model->input, &encoder->input,
                                                &model->runtime.allocator, error)
                        : fit_input_scaler(model, data, rows, error));
-    model->summary.scale = model->input.kind;
 
     const miniml_layer *last = &model->network.layers[model->network.depth - 1];
-    if (model->target.width == 0 || last->activation != MINIML_ACTIVATION_LINEAR)
+    if (model->head.target.width == 0 || last->activation != MINIML_ACTIVATION_LINEAR)
         return MINIML_OK;
     const miniml_subset targets = {data->targets, rows->rows, rows->count, rows->weights};
-    miniml_release(model->target.offsets);
-    model->target.offsets = NULL;
-    return miniml_transform_fit(&model->target, &targets, MINIML_SCALE_STANDARD, true,
+    miniml_transform_release(&model->head.target);
+    return miniml_transform_fit(&model->head.target, &targets, MINIML_SCALE_STANDARD, true,
                                 &model->runtime, NULL, error);
 }
 
-miniml_status miniml_model_design(miniml_model *blank, const miniml_model *encoder,
-                                  const miniml_dataset *data, const miniml_subset *rows,
-                                  miniml_error *error) {
+miniml_status miniml_fit_design(miniml_fit *fit, miniml_error *error) {
+    miniml_model *blank = fit->model;
+    const miniml_model *encoder = fit->original->encoder;
+    const miniml_dataset *data = fit->data;
+    const miniml_subset *rows = &fit->rows;
     MINIML_TRY(shape(blank, encoder, &data->contents, rows, error));
     MINIML_TRY(fit_scalers(blank, encoder, &data->contents, rows, error));
     MINIML_TRY(miniml_schema_copy(&blank->schema, data->schema, &blank->runtime.allocator, error));

@@ -1,37 +1,83 @@
-/* From a user's data to a trained model. */
+/* From a user's data to a trained model. There are four procedures, in prepare.c, fit.c, resume.c
+ * and stream.c, over the parts that this declares. */
 #ifndef MINIML_MODELS_FIT_H
 #define MINIML_MODELS_FIT_H
 
-#include "data/dataset.h"
-#include "models/model.h"
+#include "models/check.h"
 #include "train/train.h"
 
 /* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
 #define MINIML_ROUGH_ROWS 2048
 
-typedef enum miniml_fitting { MINIML_FIT, MINIML_PREPARE, MINIML_FIT_PARTLY } miniml_fitting;
+/* One call's work on a model. Zero all but the first group of fields, and close it at the end. */
+typedef struct miniml_fit {
+    miniml_model *model;              /* a draft, but for a partial fit */
+    const miniml_model *original;     /* the user's, with the encoder */
+    const miniml_dataset *data;       /* checked, as is the next */
+    const miniml_dataset *validation; /* the caller's, or NULL */
+    miniml_subset rows;               /* of `data` */
 
-/* The typed calls' way in: `labels` or `y` or neither, as the model's kind needs. */
-miniml_status miniml_model_fit_arrays(miniml_model *model, miniml_fitting fitting,
-                                      const miniml_matrix *x, const int *labels,
-                                      const miniml_matrix *y, miniml_error *error);
+    miniml_examples examples, held_out; /* those rows, and the caller's validation rows */
+    miniml_trainer trainer;
+    miniml_epoch *history; /* the summary's */
+    miniml_stage *stages;
+    void *blocks[8]; /* to release */
+    size_t block_count;
+} miniml_fit;
 
-/* Fits a blank model on some `rows` of data that miniml_model_check_data has passed. */
-miniml_status miniml_model_fit_rows(miniml_model *blank, const miniml_model *encoder,
-                                    const miniml_dataset *data, const miniml_subset *rows,
-                                    miniml_error *error);
+typedef miniml_status miniml_procedure(miniml_fit *fit, miniml_error *error);
 
-/* Fails unless the model, which may be blank, could train on `data`. */
-miniml_status miniml_model_check_data(const miniml_model *model, const miniml_model *encoder,
-                                      const miniml_dataset *data, miniml_error *error);
+/* ---- The procedures ---- */
+
+miniml_status miniml_prepare(miniml_fit *fit, miniml_error *error);
+miniml_status miniml_fit_afresh(miniml_fit *fit, miniml_error *error);
+miniml_status miniml_fit_further(miniml_fit *fit, miniml_error *error); /* a warm start */
+
+/* What the typed calls do with their data. */
+miniml_status miniml_model_prepare(miniml_model *model, const miniml_dataset *data,
+                                   miniml_error *error);
+miniml_status miniml_model_fit_partly(miniml_model *model, const miniml_dataset *data,
+                                      miniml_error *error);
+
+/* ---- fit_parts.c ---- */
+
+/* Checks the data, and runs the procedure on a draft, which takes the model's place only at the
+ * end, so that a failure at any point changes nothing. `warm` says that the draft will be a copy.
+ */
+miniml_status miniml_fit_draft(miniml_model *model, miniml_procedure *procedure, bool warm,
+                               const miniml_dataset *data, const miniml_dataset *validation,
+                               miniml_error *error);
+
+/* Memory that lasts until the fit is closed. */
+void *miniml_fit_allocate(miniml_fit *fit, size_t count, size_t size);
+void miniml_fit_close(miniml_fit *fit);
+
+/* Sets up all of the trainer but its plan, with this share of the rows held out. */
+miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error);
+
+/* Sets the trainer's plan, and tells the summary. */
+void miniml_fit_plan(miniml_fit *fit);
+
+/* Makes room in the summary for so many epochs and for the observer's stages, and starts a team. */
+miniml_status miniml_fit_begin(miniml_fit *fit, size_t epochs, miniml_error *error);
+
+/* Trains the whole network, and scores it. */
+miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error);
+
+/* Fills the summary's scores. They stay NaN if the model's results overflow. */
+miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error);
+
+/* Begins the record of an autoencoder's last stage, with the error that it starts from. */
+miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error);
+
+static inline bool miniml_fit_keeps_model(miniml_status status) {
+    return status == MINIML_OK || status == MINIML_CANCELLED || status == MINIML_DIVERGED;
+}
 
 /* ---- design.c ---- */
 
-/* Gives a blank model its classes, layers, transforms and random weights, to suit `rows` of `data`.
- */
-miniml_status miniml_model_design(miniml_model *blank, const miniml_model *encoder,
-                                  const miniml_dataset *data, const miniml_subset *rows,
-                                  miniml_error *error);
+/* Gives the blank model its transform, layers, head and random weights, to suit the fit's rows. */
+miniml_status miniml_fit_design(miniml_fit *fit, miniml_error *error);
 
 /* How the model's options start an autoencoder; never MINIML_AUTO. */
 int miniml_model_pretraining(const miniml_model *model);
@@ -41,24 +87,8 @@ int miniml_model_pretraining(const miniml_model *model);
 /* The share of `rows` rows to hold out. */
 double miniml_default_validation(const miniml_model *model, size_t rows);
 
-/* Fills a trainer's plan and encoder rate, to suit a designed model, its number of rows, and their
- * total weight, which is in `penalised_rows`. */
-void miniml_default_plan(miniml_trainer *trainer, const miniml_model *model, size_t rows,
-                         bool partly);
-
-/* ---- examples.c ---- */
-
-/* Rows of a dataset as the training loop takes them. */
-typedef struct miniml_material {
-    miniml_examples examples;
-    uint32_t *classes; /* these two are NULL, or to be released */
-    float *weights;
-} miniml_material;
-
-/* Fails on a label that the model does not know, or a target that its loss cannot take. */
-miniml_status miniml_material_init(miniml_material *material, const miniml_model *model,
-                                   const miniml_contents *data, const miniml_subset *rows,
-                                   miniml_error *error);
-void miniml_material_clear(miniml_material *material);
+/* The plan for a designed model and `rows` rows of this total weight, or for a stream of them. */
+miniml_plan miniml_default_plan(const miniml_model *model, size_t rows, double weight,
+                                bool streams);
 
 #endif

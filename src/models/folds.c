@@ -23,15 +23,16 @@ static miniml_status score_fold(const miniml_model *model, const miniml_dataset 
         return MINIML_FAIL(error, MINIML_ERROR_DATA, "too few rows have any weight for %zu folds",
                            folds);
 
-    miniml_model *blank = NULL;
-    MINIML_TRY(miniml_model_blank(&blank, model, error));
+    miniml_fit fit = {.original = model, .data = data, .rows = training};
+    MINIML_TRY(miniml_model_blank(&fit.model, model, error));
     miniml_status status =
-        fold == 0 ? miniml_model_check_data(blank, model->encoder, data, error) : MINIML_OK;
+        fold == 0 ? miniml_check_training(fit.model, model->encoder, data, error) : MINIML_OK;
     if (!status)
-        status = miniml_model_fit_rows(blank, model->encoder, data, &training, error);
+        status = miniml_fit_afresh(&fit, error);
+    miniml_fit_close(&fit);
     if (!status)
-        status = miniml_model_score_rows(blank, contents, &test, scores, error);
-    miniml_model_free(blank);
+        status = miniml_model_score_rows(fit.model, contents, &test, scores, error);
+    miniml_model_free(fit.model);
     return status;
 }
 
@@ -49,8 +50,7 @@ miniml_status miniml_model_cross_validate(const miniml_model *model, const minim
     size_t *dealt = miniml_allocate(allocator, count, 2 * sizeof *dealt);
     for (size_t r = 0; dealt && r < count; r++)
         dealt[r] = r;
-    const int *labels =
-        model->summary.kind == MINIML_KIND_CLASSIFIER ? data->contents.labels : NULL;
+    const int *labels = model->head.kind == MINIML_KIND_CLASSIFIER ? data->contents.labels : NULL;
     miniml_status status =
         dealt && miniml_rows_deal(dealt, count, labels, model->options.seed, allocator)
             ? MINIML_OK

@@ -1,9 +1,8 @@
-/* A model's life, shape and weights. */
+/* A model's life and shape. */
 #include "models/model.h"
 
 #include "base/memory.h"
 #include "models/options.h"
-#include "train/train.h"
 
 #include <string.h>
 
@@ -35,7 +34,8 @@ static miniml_status new_model(miniml_model **model, const miniml_runtime *runti
         return MINIML_NO_MEMORY(error);
     (*model)->runtime = *runtime;
     (*model)->options = *options;
-    (*model)->summary.kind = (int)miniml_options_kind(options);
+    (*model)->head.kind = miniml_options_kind(options);
+    miniml_model_summarize(*model);
     return MINIML_OK;
 }
 
@@ -67,104 +67,83 @@ void miniml_model_free(miniml_model *model) {
         encoder = model->encoder;
         miniml_checkpoint_clear(&model->checkpoint);
         miniml_schema_free(model->schema);
-        miniml_release(model->summary.classes);
+        miniml_transform_release(&model->input);
+        miniml_release(model->network.parameters);
+        miniml_head_release(&model->head);
         miniml_release(model->summary.history);
         miniml_release(model->summary.stages);
-        miniml_release(model->network.parameters);
-        miniml_release(model->input.offsets);
-        miniml_release(model->target.offsets);
         miniml_release(model);
     }
 }
 
-/* Why these layers cannot be a model of this kind; NULL if they can. */
-static const char *shape_fault(int kind, const miniml_layer *layers, size_t depth,
-                               size_t encoder_layers, size_t class_count) {
-    const miniml_layer *last = &layers[depth - 1];
-    for (size_t i = 0; i < depth; i++) {
-        const bool may_be_softmax = kind == MINIML_KIND_CLASSIFIER && i + 1 == depth;
-        if (layers[i].activation < 0 ||
-            layers[i].activation >
-                (may_be_softmax ? MINIML_ACTIVATION_SOFTMAX : MINIML_ACTIVATION_TANH))
-            return "softmax may only end a classifier, and the other activations are linear, relu, "
-                   "sigmoid and tanh";
-    }
-    if (encoder_layers >= depth)
-        return "a model needs a layer after its code";
-    if (kind != MINIML_KIND_CLASSIFIER && class_count > 0)
-        return "only a classifier has classes";
-    if (kind == MINIML_KIND_AUTOENCODER || kind == MINIML_KIND_PCA)
-        return encoder_layers > 0 && last->outputs == layers[0].inputs
-                   ? NULL
-                   : "an autoencoder needs a code, and as many outputs as inputs";
-    if (kind == MINIML_KIND_REGRESSOR)
-        return NULL;
-    if (last->activation < MINIML_ACTIVATION_SIGMOID)
-        return "a classifier's output_activation must be sigmoid, tanh or softmax";
-    const bool single = class_count == 2 && last->activation != MINIML_ACTIVATION_SOFTMAX;
-    return class_count >= 2 && last->outputs == (single ? 1 : class_count)
-               ? NULL
-               : "a classifier needs an output for each class or, for two without softmax, one";
+void miniml_model_summarize(miniml_model *model) {
+    miniml_summary *summary = &model->summary;
+    summary->kind = (int)model->head.kind;
+    summary->scale = model->input.kind;
+    summary->inputs = model->input.width;
+    summary->layers = model->network.depth ? model->network.layers : NULL;
+    summary->layer_count = model->network.depth;
+    summary->encoder_layers = model->encoder_layers;
+    summary->classes = model->head.classes;
+    summary->class_count = model->head.class_count;
+    summary->training_rows = model->training_rows;
 }
 
-miniml_status miniml_model_shape(miniml_model *model, const miniml_layer *layers, size_t depth,
-                                 size_t encoder_layers, int scale, size_t class_count,
-                                 miniml_error *error) {
-    const miniml_allocator *allocator = &model->runtime.allocator;
+void miniml_model_forget_scores(miniml_model *model) {
     miniml_summary *summary = &model->summary;
-    const char *fault = depth - 1 < MINIML_MAX_DEPTH
-                            ? shape_fault(summary->kind, layers, depth, encoder_layers, class_count)
-                            : NULL;
-    if (fault)
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "%s", fault);
-    MINIML_TRY(miniml_network_init(&model->network, &model->runtime, layers, depth, error));
-    MINIML_TRY(miniml_transform_init(&model->input, allocator, scale, layers[0].inputs, error));
-    if (summary->kind == MINIML_KIND_REGRESSOR)
-        MINIML_TRY(miniml_transform_init(&model->target, allocator, MINIML_SCALE_STANDARD,
-                                         layers[depth - 1].outputs, error));
-    if (class_count > 0) {
-        int *classes = miniml_allocate(allocator, class_count, sizeof *classes);
-        if (!classes)
-            return MINIML_NO_MEMORY(error);
-        for (size_t i = 0; i < class_count; i++)
-            classes[i] = (int)i;
-        summary->classes = classes;
-    }
-    summary->scale = scale;
-    summary->inputs = layers[0].inputs;
-    summary->layers = model->network.layers;
-    summary->layer_count = depth;
-    summary->encoder_layers = encoder_layers;
-    summary->class_count = class_count;
     summary->score = summary->pca_error = (double)NAN;
     for (size_t i = 0; i < MINIML_COUNT(summary->thresholds); i++)
         summary->thresholds[i] = (double)NAN;
+}
+
+/* Why these layers cannot be those of the model; NULL if they can. */
+static const char *fault_of(const miniml_model *model, const miniml_architecture *shape) {
+    for (size_t i = 0; i + 1 < shape->depth; i++)
+        if (shape->layers[i].activation > MINIML_ACTIVATION_TANH)
+            return "softmax may only end a classifier, and the other activations are linear, relu, "
+                   "sigmoid and tanh";
+    if (shape->encoder_layers >= shape->depth)
+        return "a model needs a layer after its code";
+    if (miniml_model_has_code(model) &&
+        (shape->encoder_layers == 0 ||
+         shape->layers[shape->depth - 1].outputs != shape->layers[0].inputs))
+        return "an autoencoder needs a code, and as many outputs as inputs";
+    return NULL;
+}
+
+miniml_status miniml_model_shape(miniml_model *model, const miniml_architecture *architecture,
+                                 miniml_error *error) {
+    const miniml_allocator *allocator = &model->runtime.allocator;
+    const miniml_layer *layers = architecture->layers;
+    const size_t depth = architecture->depth;
+    MINIML_TRY(miniml_network_init(&model->network, &model->runtime, layers, depth, error));
+    if (fault_of(model, architecture))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "%s", fault_of(model, architecture));
+    MINIML_TRY(miniml_head_init(&model->head, model->head.kind, &layers[depth - 1],
+                                architecture->class_count, allocator, error));
+    if (model->input.width == 0)
+        MINIML_TRY(miniml_transform_init(&model->input, allocator, architecture->scale,
+                                         layers[0].inputs, error));
+    model->encoder_layers = architecture->encoder_layers;
+    miniml_model_summarize(model);
+    miniml_model_forget_scores(model);
     return MINIML_OK;
 }
 
 miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *model, size_t depth,
                                        miniml_error *error) {
     const miniml_allocator *allocator = &copy->runtime.allocator;
+    MINIML_TRY(miniml_schema_copy(&copy->schema, model->schema, allocator, error));
+    MINIML_TRY(miniml_transform_copy(&copy->input, &model->input, allocator, error));
     MINIML_TRY(
         miniml_network_init(&copy->network, &copy->runtime, model->network.layers, depth, error));
     for (size_t i = 0; i < depth; i++)
         miniml_network_copy_layer(&copy->network, i, &model->network, i);
-    MINIML_TRY(miniml_transform_copy(&copy->input, &model->input, allocator, error));
-    if (model->target.width > 0)
-        MINIML_TRY(miniml_transform_copy(&copy->target, &model->target, allocator, error));
-    MINIML_TRY(miniml_schema_copy(&copy->schema, model->schema, allocator, error));
-
-    miniml_summary summary = model->summary;
-    summary.layers = copy->network.layers;
-    summary.layer_count = depth;
-    summary.history = NULL;
-    summary.stages = NULL;
-    summary.history_count = summary.stage_count = 0;
-    if (summary.classes)
-        summary.classes = miniml_duplicate(allocator, summary.classes, summary.class_count,
-                                           sizeof *summary.classes);
-    copy->summary = summary;
-    return summary.class_count > 0 && !summary.classes ? MINIML_NO_MEMORY(error) : MINIML_OK;
+    copy->encoder_layers = model->encoder_layers;
+    MINIML_TRY(miniml_head_copy(&copy->head, &model->head, allocator, error));
+    miniml_model_summarize(copy);
+    miniml_model_forget_scores(copy);
+    return MINIML_OK;
 }
 
 miniml_status miniml_model_check_fitted(const miniml_model *model, miniml_error *error) {
@@ -172,29 +151,12 @@ miniml_status miniml_model_check_fitted(const miniml_model *model, miniml_error 
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the model is NULL");
     if (model->network.depth == 0)
         return MINIML_FAIL(error, MINIML_ERROR_UNFITTED, "the %s is not fitted yet",
-                           miniml_kind_name(model->summary.kind));
+                           miniml_kind_name((int)model->head.kind));
     return MINIML_OK;
 }
 
-size_t miniml_model_class_of(const miniml_model *model, int label) {
-    const int *classes = model->summary.classes;
-    size_t low = 0;
-    for (size_t count = model->summary.class_count; count > 1; count -= count / 2)
-        low += classes[low + count / 2] <= label ? count / 2 : 0;
-    return classes[low] == label ? low : model->summary.class_count;
-}
-
-miniml_status miniml_model_check_label(const miniml_model *model, int label, size_t row,
-                                       miniml_error *error) {
-    if (miniml_model_class_of(model, label) < model->summary.class_count)
-        return MINIML_OK;
-    return MINIML_FAIL(error, MINIML_ERROR_DATA,
-                       "row %zu has the label %d, which is not one of the model's classes", row,
-                       label);
-}
-
 static void *as_kind(const miniml_model *model, miniml_kind kind) {
-    return model && model->summary.kind == (int)kind ? miniml_handle(model) : NULL;
+    return model && model->head.kind == kind ? miniml_handle(model) : NULL;
 }
 
 miniml_classifier *miniml_model_classifier(const miniml_model *model) {
@@ -239,8 +201,8 @@ miniml_status miniml_model_set_options(miniml_model *model, const miniml_options
                                        miniml_error *error) {
     MINIML_REQUIRE(model, error);
     miniml_options whole;
-    MINIML_TRY(take_options(&whole, options, (miniml_preset)model->summary.kind, error));
-    MINIML_TRY(check_kind(&whole, model->summary.kind, error));
+    MINIML_TRY(take_options(&whole, options, (miniml_preset)model->head.kind, error));
+    MINIML_TRY(check_kind(&whole, (int)model->head.kind, error));
     whole.allocator = model->runtime.allocator;
     model->options = whole;
     model->runtime.threads = whole.threads;
@@ -252,55 +214,16 @@ miniml_status miniml_model_set_encoder(miniml_model *model, const miniml_autoenc
     MINIML_REQUIRE(model, error);
     MINIML_REQUIRE(encoder, error);
     const miniml_model *source = miniml_handle(encoder);
-    if (model->summary.kind != MINIML_KIND_CLASSIFIER &&
-        model->summary.kind != MINIML_KIND_REGRESSOR)
+    if (miniml_model_has_code(model))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "only a classifier or a regressor can be stacked on an encoder");
     MINIML_TRY(miniml_model_check_fitted(source, error));
     miniml_model *copy = NULL;
     MINIML_TRY(miniml_model_blank(&copy, model, error));
     const miniml_status status =
-        miniml_model_copy_layers(copy, source, source->summary.encoder_layers, error);
+        miniml_model_copy_layers(copy, source, source->encoder_layers, error);
     miniml_model_free(status ? copy : model->encoder);
     if (!status)
         model->encoder = copy;
     return status;
-}
-
-static miniml_status check_layer(const miniml_model *model, size_t layer, miniml_error *error) {
-    MINIML_TRY(miniml_model_check_fitted(model, error));
-    if (layer >= model->network.depth)
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "layer %zu is past the model's %zu layers",
-                           layer, model->network.depth);
-    return MINIML_OK;
-}
-
-miniml_status miniml_model_get_layer(const miniml_model *model, size_t layer, float *weights,
-                                     float *biases, miniml_error *error) {
-    MINIML_TRY(check_layer(model, layer, error));
-    miniml_network_get(&model->network, model->network.parameters, layer, weights, biases);
-    return MINIML_OK;
-}
-
-static miniml_status check_cells(const miniml_model *model, const float *cells, size_t rows,
-                                 size_t columns, const char *name, miniml_error *error) {
-    const miniml_matrix view = {.runtime = model->runtime,
-                                .rows = cells ? rows : 0,
-                                .columns = columns,
-                                .values = miniml_unconst(cells),
-                                .stride = columns};
-    return miniml_matrix_check(&view, name, error);
-}
-
-miniml_status miniml_model_set_layer(miniml_model *model, size_t layer, const float *weights,
-                                     const float *biases, miniml_error *error) {
-    MINIML_TRY(check_layer(model, layer, error));
-    const miniml_layer *shape = &model->network.layers[layer];
-    MINIML_TRY(check_cells(model, weights, shape->outputs, shape->inputs, "weights", error));
-    MINIML_TRY(check_cells(model, biases, 1, shape->outputs, "biases", error));
-    miniml_network_set(&model->network, model->network.parameters, layer, weights, biases);
-    /* Finishing a cancelled fit would put its own weights back. */
-    if (model->checkpoint.pause != MINIML_PAUSE_PARTIAL)
-        miniml_checkpoint_clear(&model->checkpoint);
-    return MINIML_OK;
 }

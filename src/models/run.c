@@ -20,30 +20,25 @@ typedef struct pass {
     float *spare; /* one padded row of inputs, or of classes */
 } pass;
 
-static bool has_code(const miniml_model *model) {
-    return model->summary.kind == MINIML_KIND_AUTOENCODER || model->summary.kind == MINIML_KIND_PCA;
-}
-
 size_t miniml_model_width(const miniml_model *model, miniml_output output) {
     if (!model || model->network.depth == 0)
         return 0;
-    const miniml_summary *summary = &model->summary;
-    const size_t outputs = summary->layers[summary->layer_count - 1].outputs;
+    const size_t outputs = model->head.units;
     switch (output) {
     case MINIML_OUTPUT_ANSWER:
-        if (has_code(model))
-            return summary->layers[summary->encoder_layers].inputs;
-        return summary->class_count ? summary->class_count : outputs;
+        if (miniml_model_has_code(model))
+            return model->network.layers[model->encoder_layers].inputs;
+        return miniml_head_answers(&model->head);
     case MINIML_OUTPUT_CLASS:
-        return summary->class_count > 0;
+        return model->head.class_count > 0;
     case MINIML_OUTPUT_RECONSTRUCTION:
-        return has_code(model) ? outputs : 0;
+        return miniml_model_has_code(model) ? outputs : 0;
     case MINIML_OUTPUT_ERROR:
-        return has_code(model);
+        return miniml_model_has_code(model);
     case MINIML_OUTPUT_RAW:
         return outputs;
     case MINIML_OUTPUT_SCALED:
-        return summary->inputs;
+        return model->input.width;
     default:
         return 0;
     }
@@ -55,10 +50,10 @@ static miniml_status plan_route(route *way, const miniml_model *model, miniml_ou
     if (way->width == 0) {
         MINIML_TRY(miniml_model_check_fitted(model, error));
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "this %s does not give output %d",
-                           miniml_kind_name(model->summary.kind), (int)output);
+                           miniml_kind_name((int)model->head.kind), (int)output);
     }
-    if (output == MINIML_OUTPUT_ANSWER && has_code(model))
-        way->end = model->summary.encoder_layers;
+    if (output == MINIML_OUTPUT_ANSWER && miniml_model_has_code(model))
+        way->end = model->encoder_layers;
     else if (output != MINIML_OUTPUT_SCALED)
         way->end = model->network.depth;
     return MINIML_OK;
@@ -66,33 +61,17 @@ static miniml_status plan_route(route *way, const miniml_model *model, miniml_ou
 
 /* Returns the bytes that it took from `memory`, which may be NULL to learn only that. */
 static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
-    const miniml_summary *summary = &way->model->summary;
+    const miniml_model *model = way->model;
     miniml_arena arena = {memory, 0};
     miniml_activations_take(&p->activations[way->first], &arena, rows,
-                            summary->layers[way->first].inputs);
+                            model->network.layers[way->first].inputs);
     for (size_t i = way->first; i < way->end; i++)
-        miniml_activations_take(&p->activations[i + 1], &arena, rows, summary->layers[i].outputs);
+        miniml_activations_take(&p->activations[i + 1], &arena, rows,
+                                model->network.layers[i].outputs);
     p->spare = miniml_arena_take(
-        &arena, miniml_padded(miniml_max(summary->inputs, summary->class_count)), sizeof(float));
+        &arena, miniml_padded(miniml_max(model->input.width, model->head.class_count)),
+        sizeof(float));
     return arena.used;
-}
-
-static void write_probabilities(const miniml_summary *summary, const float *outputs,
-                                float *result) {
-    const miniml_layer *last = &summary->layers[summary->layer_count - 1];
-    const bool is_tanh = last->activation == MINIML_ACTIVATION_TANH;
-    if (last->outputs == 1) {
-        result[1] = is_tanh ? (outputs[0] + 1) / 2 : outputs[0];
-        result[0] = 1 - result[1];
-        return;
-    }
-    float total = 0;
-    for (size_t i = 0; i < last->outputs; i++) {
-        result[i] = is_tanh ? (outputs[i] + 1) / 2 : outputs[i];
-        total += result[i];
-    }
-    for (size_t i = 0; last->activation != MINIML_ACTIVATION_SOFTMAX && i < last->outputs; i++)
-        result[i] = total > 0 ? result[i] / total : 1 / (float)last->outputs;
 }
 
 /* The squared distance from the outputs to the scaled row, which `spare` holds. */
@@ -109,17 +88,13 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
                          float *spare, float *result) {
     const miniml_model *model = way->model;
     const miniml_kernels *kernels = model->network.kernels;
-    const bool answers = way->output == MINIML_OUTPUT_ANSWER;
-    if (way->output == MINIML_OUTPUT_CLASS || (answers && model->summary.class_count > 0)) {
-        float *probabilities = answers ? result : spare;
-        write_probabilities(&model->summary, outputs, probabilities);
-        float total = 0;
-        for (size_t i = 0; i < model->summary.layers[way->end - 1].outputs; i++)
-            total += outputs[i];
-        if (!answers)
-            *result = (float)miniml_best_class(probabilities, model->summary.class_count);
-        return isfinite(total);
+    if (way->output == MINIML_OUTPUT_CLASS) {
+        const bool finite = miniml_head_answer(&model->head, outputs, spare);
+        *result = (float)miniml_head_decide(&model->head, spare);
+        return finite;
     }
+    if (way->output == MINIML_OUTPUT_ANSWER && !miniml_model_has_code(model))
+        return miniml_head_answer(&model->head, outputs, result);
     if (way->output == MINIML_OUTPUT_SCALED || way->output == MINIML_OUTPUT_ERROR) {
         if (!miniml_transform_apply(&model->input, kernels, row, spare, NULL))
             return false;
@@ -129,8 +104,6 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
         *result = row_error(model, outputs, spare);
     else if (way->output == MINIML_OUTPUT_RECONSTRUCTION)
         miniml_transform_undo(&model->input, outputs, result);
-    else if (answers && model->target.width > 0)
-        miniml_transform_undo(&model->target, outputs, result);
     else
         memcpy(result, outputs, way->width * sizeof *result);
     return way->width == 1 ? isfinite(*result) : kernels->finite(result, way->width);
@@ -236,16 +209,6 @@ static miniml_status run_route(const route *way, const miniml_subset *subset, fl
     return status;
 }
 
-miniml_status miniml_model_check_input(const miniml_model *model, const miniml_matrix *x,
-                                       miniml_error *error) {
-    MINIML_TRY(miniml_model_check_fitted(model, error));
-    MINIML_REQUIRE(x, error);
-    if (x->columns != model->summary.inputs)
-        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "x has %zu columns, but the model takes %zu",
-                           x->columns, model->summary.inputs);
-    return MINIML_OK;
-}
-
 miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output output,
                                       const miniml_subset *subset, float *results,
                                       miniml_team *team, miniml_error *error) {
@@ -287,7 +250,7 @@ miniml_status miniml_model_run(miniml_matrix **result, const miniml_model *model
                                miniml_output output, const miniml_matrix *x, miniml_error *error) {
     MINIML_REQUIRE_OUT(result, error);
     route way;
-    MINIML_TRY(miniml_model_check_input(model, x, error));
+    MINIML_TRY(miniml_check_inputs(model, x, error));
     MINIML_TRY(plan_route(&way, model, output, error));
     return run_matrix(result, &way, x, error);
 }
@@ -298,7 +261,7 @@ miniml_status miniml_model_decode(miniml_matrix **decoded, const miniml_model *m
     route way;
     MINIML_TRY(plan_route(&way, model, MINIML_OUTPUT_RECONSTRUCTION, error));
     MINIML_REQUIRE(codes, error);
-    way.first = model->summary.encoder_layers;
+    way.first = model->encoder_layers;
     const size_t width = model->network.layers[way.first].inputs;
     if (codes->columns != width)
         return MINIML_FAIL(error, MINIML_ERROR_SHAPE,
@@ -322,11 +285,11 @@ static miniml_status run_one(const miniml_model *model, miniml_output output, co
     MINIML_REQUIRE(result, error);
     MINIML_REQUIRE(scratch, error);
     if (row->sparse)
-        MINIML_TRY(miniml_row_check_indexes(row, 0, model->summary.inputs, error));
+        MINIML_TRY(miniml_row_check_indexes(row, 0, model->input.width, error));
     size_t starts[2] = {0, row->count};
     const miniml_matrix x = {model->runtime,
                              1,
-                             model->summary.inputs,
+                             model->input.width,
                              miniml_unconst(row->values),
                              0,
                              row->sparse ? starts : NULL,

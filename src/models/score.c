@@ -82,7 +82,7 @@ static miniml_status score_labels(const miniml_model *model, const int *labels,
                                   const miniml_subset *rows, const float *probabilities,
                                   miniml_scores *scores, miniml_error *error) {
     const miniml_allocator *allocator = &model->runtime.allocator;
-    const verdicts v = {rows, model->summary.class_count, probabilities,
+    const verdicts v = {rows, model->head.class_count, probabilities,
                         miniml_allocate(allocator, rows->count, sizeof *v.truth),
                         miniml_allocate(allocator, rows->count, 2 * sizeof *v.ranking)};
     class_counts *counts = miniml_allocate_zeros(allocator, v.classes + 1, sizeof *counts);
@@ -91,8 +91,9 @@ static miniml_status score_labels(const miniml_model *model, const int *labels,
     double surprise = 0;
     for (size_t i = 0; allocated && i < rows->count; i++) {
         const float *row = probabilities + i * v.classes;
-        const size_t truth = miniml_model_class_of(model, labels[miniml_subset_row(rows, i)]);
-        const size_t answer = miniml_best_class(row, v.classes);
+        const size_t truth =
+            miniml_class_of(model->head.classes, v.classes, labels[miniml_subset_row(rows, i)]);
+        const size_t answer = miniml_head_decide(&model->head, row);
         const double weight = weight_of(rows, i);
         v.truth[i] = (uint32_t)truth;
         counts[truth].actual += weight;
@@ -151,23 +152,18 @@ static double weighted_mean(const miniml_subset *rows, const float *values) {
     return sum / miniml_subset_total_weight(rows);
 }
 
-static bool is_supervised(const miniml_model *model) {
-    return model->summary.kind == MINIML_KIND_CLASSIFIER ||
-           model->summary.kind == MINIML_KIND_REGRESSOR;
-}
-
 miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
                                       const miniml_subset *rows, miniml_scores *scores,
                                       miniml_error *error) {
     miniml_scores found = no_scores();
     float *results = NULL;
     MINIML_TRY(miniml_model_run_into_new(
-        &results, model, is_supervised(model) ? MINIML_OUTPUT_ANSWER : MINIML_OUTPUT_ERROR, rows,
-        NULL, error));
+        &results, model, !miniml_model_has_code(model) ? MINIML_OUTPUT_ANSWER : MINIML_OUTPUT_ERROR,
+        rows, NULL, error));
     miniml_status status = MINIML_OK;
-    if (model->summary.kind == MINIML_KIND_CLASSIFIER)
+    if (model->head.kind == MINIML_KIND_CLASSIFIER)
         status = score_labels(model, data->labels, rows, results, &found, error);
-    else if (model->summary.kind == MINIML_KIND_REGRESSOR)
+    else if (model->head.kind == MINIML_KIND_REGRESSOR)
         status = score_values(model, data->targets, rows, results, &found, error);
     else
         found.reconstruction_error = weighted_mean(rows, results);
@@ -177,52 +173,14 @@ miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_co
     return status;
 }
 
-static miniml_status check_weights(const miniml_contents *data, miniml_error *error) {
-    bool any = !data->weights;
-    for (size_t r = 0; data->weights && r < data->inputs->rows; r++) {
-        if (!(data->weights[r] >= 0 && isfinite(data->weights[r])))
-            return MINIML_FAIL(error, MINIML_ERROR_DATA,
-                               "the weight of row %zu is negative, NaN or infinite", r);
-        any = any || data->weights[r] > 0;
-    }
-    return any ? MINIML_OK : MINIML_FAIL(error, MINIML_ERROR_DATA, "every row's weight is 0");
-}
-
-miniml_status miniml_model_check_targets(const miniml_model *model, const miniml_contents *data,
-                                         miniml_error *error) {
-    const miniml_matrix *y = data->targets;
-    MINIML_TRY(check_weights(data, error));
-    if (model->summary.kind == MINIML_KIND_CLASSIFIER && !data->labels)
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the data has no labels");
-    if (model->summary.kind != MINIML_KIND_REGRESSOR)
-        return MINIML_OK;
-    if (!y)
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the data has no targets");
-    if (y->rows != data->inputs->rows)
-        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "x has %zu rows, but y has %zu",
-                           data->inputs->rows, y->rows);
-    if (model->target.width > 0 && y->columns != model->target.width)
-        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "y has %zu columns, but the model gives %zu",
-                           y->columns, model->target.width);
-    return miniml_matrix_check(y, "y", error);
-}
-
-miniml_status miniml_model_score_contents(const miniml_model *model, const miniml_contents *data,
-                                          miniml_scores *scores, miniml_error *error) {
-    MINIML_TRY(miniml_model_check_input(model, data->inputs, error));
-    MINIML_TRY(miniml_model_check_targets(model, data, error));
-    MINIML_REQUIRE(scores, error);
-    const miniml_subset all = {data->inputs, NULL, data->inputs->rows, data->weights};
-    return miniml_model_score_rows(model, data, &all, scores, error);
-}
-
 miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset *data,
                                  miniml_scores *scores, miniml_error *error) {
     MINIML_TRY(miniml_model_check_fitted(model, error));
     MINIML_REQUIRE(data, error);
-    MINIML_TRY(miniml_schema_agree(model->schema, data->schema,
-                                   model->summary.kind == MINIML_KIND_CLASSIFIER, error));
-    return miniml_model_score_contents(model, &data->contents, scores, error);
+    MINIML_TRY(miniml_check_scored(model, data, error));
+    MINIML_REQUIRE(scores, error);
+    const miniml_subset all = miniml_all_rows(&data->contents);
+    return miniml_model_score_rows(model, &data->contents, &all, scores, error);
 }
 
 /* Percentiles lie on the straight line between the two nearest rows. */
@@ -255,21 +213,21 @@ miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *dat
     miniml_summary *summary = &model->summary;
     float *results = NULL;
     miniml_status status =
-        miniml_model_run_into_new(&results, model, outputs[summary->kind], rows, team, NULL);
+        miniml_model_run_into_new(&results, model, outputs[model->head.kind], rows, team, NULL);
     summary->score = (double)NAN;
     if (status)
         return status == MINIML_ERROR_MEMORY ? MINIML_NO_MEMORY(error) : MINIML_OK;
 
-    if (summary->kind == MINIML_KIND_REGRESSOR) {
+    if (model->head.kind == MINIML_KIND_REGRESSOR) {
         miniml_scores scores;
         status = score_values(model, data->targets, rows, results, &scores, error);
         summary->score = scores.r2;
     } else {
-        for (size_t i = 0; summary->class_count > 0 && i < rows->count; i++)
-            results[i] = (float)(summary->classes[(size_t)results[i]] ==
+        for (size_t i = 0; model->head.class_count > 0 && i < rows->count; i++)
+            results[i] = (float)(model->head.classes[(size_t)results[i]] ==
                                  data->labels[miniml_subset_row(rows, i)]);
         summary->score = weighted_mean(rows, results);
-        if (summary->class_count == 0)
+        if (model->head.class_count == 0)
             status = set_thresholds(model, results, rows->count, error);
     }
     miniml_release(results);

@@ -4,18 +4,10 @@
 
 #include "models/run.h"
 
-/* Fails unless `data` has the targets that the model's kind needs, in the right shape. */
-miniml_status miniml_model_check_targets(const miniml_model *model, const miniml_contents *data,
-                                         miniml_error *error);
-
 /* Scores some rows of checked `data`, by their weights. */
 miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
                                       const miniml_subset *rows, miniml_scores *scores,
                                       miniml_error *error);
-
-/* Checks `data`, and scores all its rows. */
-miniml_status miniml_model_score_contents(const miniml_model *model, const miniml_contents *data,
-                                          miniml_scores *scores, miniml_error *error);
 
 /* Fills the summary's score and thresholds. They stay NaN if the model's results overflow. */
 miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *data,

@@ -84,8 +84,17 @@ void miniml_layer_backward(const miniml_network *network, size_t index, const mi
 typedef struct miniml_optimizer_step {
     float *sums; /* if not NULL, the gradient is added here, and no step is taken */
     miniml_update update;
-    float *first, *second;
+    float *first, *second; /* the second is AdamW's alone */
 } miniml_optimizer_step;
+
+/* The same step, with its decay, at a multiple of the rate. */
+static inline miniml_update miniml_update_scaled(miniml_update update, float factor) {
+    if (factor != 1) {
+        update.rate *= factor;
+        update.shrink = 1 - (1 - update.shrink) * factor;
+    }
+    return update;
+}
 
 /* Works out the gradient a few rows at a time, and ends each piece while it is in the cache. */
 void miniml_layer_learn(const miniml_network *network, size_t index,

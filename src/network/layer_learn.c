@@ -23,7 +23,8 @@ static void learn_block(const learn_job *job, miniml_block *block, size_t at,
     network->kernels->multiply(block);
     if (!optimizer->sums)
         network->kernels->update(update, block->c, network->parameters + at, optimizer->first + at,
-                                 optimizer->second + at, block->rows * block->width);
+                                 optimizer->second ? optimizer->second + at : NULL,
+                                 block->rows * block->width);
 }
 
 /* A bias is a weight on an input of 1, which no penalty touches. */
@@ -76,7 +77,7 @@ static void learn_wide(const void *context, miniml_patch patch, size_t member) {
             const miniml_optimizer_step *optimizer = job->optimizer;
             const size_t next = start + (i + block.rows) * width;
             ahead = (miniml_ahead){{job->network->parameters + next, optimizer->first + next,
-                                    optimizer->second + next},
+                                    miniml_beyond(optimizer->second, next)},
                                    optimizer->update.optimizer == MINIML_OPTIMIZER_ADAMW ? 3 : 2,
                                    piece * width,
                                    shared};

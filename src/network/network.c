@@ -11,7 +11,7 @@ miniml_status miniml_network_init(miniml_network *network, const miniml_runtime 
     if (depth < 1 || depth > MINIML_MAX_DEPTH)
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT, "a network has 1 to %d layers, not %zu",
                            MINIML_MAX_DEPTH, depth);
-    miniml_network made = {.kernels = runtime->kernels, .depth = depth};
+    miniml_network made = {.kernels = runtime->kernels, .depth = depth, .members = 1};
     for (size_t i = 0; i < depth; i++) {
         const miniml_layer layer = made.layers[i] = layers[i];
         if (layer.inputs - 1 >= INT32_MAX || layer.outputs - 1 >= INT32_MAX ||

@@ -12,8 +12,21 @@ typedef struct miniml_network {
     miniml_layer layers[MINIML_MAX_DEPTH];
     size_t weights_at[MINIML_MAX_DEPTH], biases_at[MINIML_MAX_DEPTH]; /* offsets in `parameters` */
     size_t size;                                                      /* floats, with padding */
+    size_t members;    /* networks of this shape, whose parameters follow each other */
     float *parameters; /* the padding is zero, and training keeps it so */
 } miniml_network;
+
+static inline size_t miniml_network_floats(const miniml_network *network) {
+    return network->members * network->size;
+}
+
+/* One member as a network of its own, with the same memory. The calls below see only the first. */
+static inline miniml_network miniml_network_member(const miniml_network *network, size_t member) {
+    miniml_network one = *network;
+    one.members = 1;
+    one.parameters += member * network->size;
+    return one;
+}
 
 /* Makes a network whose parameters are zero. Fails if the layers do not fit each other. */
 miniml_status miniml_network_init(miniml_network *network, const miniml_runtime *runtime,

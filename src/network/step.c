@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MEASURED_ROWS 128 /* a good batch for a pass that does not learn */
+
 static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
     const miniml_network *network = pass->objective.network;
     const size_t rows = pass->capacity;
@@ -90,38 +92,14 @@ typedef struct loss_job {
     double row_weight;
 } loss_job;
 
-static void write_target(const loss_job *job, size_t row, float *cells) {
-    const miniml_objective *objective = &job->pass->objective;
-    const miniml_examples *examples = job->examples;
-    const miniml_layer *last = &objective->network->layers[objective->network->depth - 1];
-    if (examples->classes) {
-        const float low = last->activation == MINIML_ACTIVATION_TANH ? -1.0F : 0.0F;
-        const size_t class = examples->classes[row];
-        for (size_t first = 0; last->outputs > 1 && first < last->outputs; first += MINIML_LINE)
-            for (size_t j = 0; j < MINIML_LINE; j++)
-                cells[first + j] = low; /* the loss ignores the padding */
-        if (last->outputs > 1)
-            cells[class] = 1;
-        else
-            cells[0] = low + (1 - low) * (float)(int)class;
-    } else if (!reconstructs_a_code(objective, examples)) {
-        const miniml_row target =
-            miniml_row_of(examples->y ? examples->y : examples->x.matrix, row);
-        miniml_transform_apply(examples->y ? objective->target : objective->input,
-                               objective->network->kernels, &target, cells, NULL);
-    }
-}
-
 /* Leaves each row's loss in `losses`, and its gradient in the last layer's deltas. */
 static void loss_rows(void *context, size_t begin, size_t end, size_t member) {
     const loss_job *job = context;
     const miniml_pass *pass = job->pass;
     const miniml_network *network = pass->objective.network;
-    const int activation = network->layers[network->depth - 1].activation;
-    const miniml_criterion criterion =
-        pass->objective.loss == MINIML_LOSS_SQUARED ? MINIML_CRITERION_SQUARED
-        : activation == MINIML_ACTIVATION_SOFTMAX   ? MINIML_CRITERION_SOFTMAX
-                                                    : MINIML_CRITERION_LOGISTIC;
+    const miniml_objective *objective = &pass->objective;
+    const miniml_criterion criterion = miniml_head_criterion(objective->head, objective->loss);
+    const bool has_targets = reconstructs_a_code(objective, job->examples);
     const miniml_cells all = deltas_of(pass, network->depth - 1);
     const size_t cached_rows = 2048 / all.stride + 1;
     (void)member;
@@ -131,14 +109,17 @@ static void loss_rows(void *context, size_t begin, size_t end, size_t member) {
         const float *outputs = pass->activations[network->depth].cells.values + row * all.stride;
         for (size_t r = row; r < row + deltas.rows; r++) {
             const miniml_subset *x = &job->examples->x;
-            write_target(job, miniml_subset_row(x, job->first + r), all.values + r * all.stride);
+            if (!has_targets)
+                miniml_head_target(objective->head, objective->input, network->kernels,
+                                   job->examples, miniml_subset_row(x, job->first + r),
+                                   all.values + r * all.stride);
             pass->weights[r] =
                 (float)(job->row_weight * (double)miniml_subset_weight(x, job->first + r));
         }
         network->kernels->loss(&deltas, outputs, criterion, pass->weights + row,
                                pass->losses + row);
         if (criterion == MINIML_CRITERION_SQUARED)
-            network->kernels->differentiate(&deltas, outputs, activation, 1);
+            network->kernels->differentiate(&deltas, outputs, objective->head->activation, 1);
     }
 }
 
@@ -153,10 +134,7 @@ static void run_backward(const miniml_pass *pass, const miniml_step *step) {
                                   dropout_after(objective, step, i - 1), &before, &pass->workspace);
         }
         miniml_optimizer_step optimizer = step->optimizer;
-        if (i < objective->code && step->encoder_rate != 1) {
-            optimizer.update.rate *= step->encoder_rate;
-            optimizer.update.shrink = 1 - (1 - optimizer.update.shrink) * step->encoder_rate;
-        }
+        optimizer.update = miniml_update_scaled(optimizer.update, step->layer_rates[i]);
         miniml_layer_learn(objective->network, i, &pass->activations[i], &deltas, &optimizer,
                            &pass->workspace);
     }
@@ -190,4 +168,17 @@ double miniml_pass_measure(miniml_pass *pass, const miniml_examples *examples) {
         sum +=
             miniml_pass_run(pass, examples, first, miniml_min(pass->capacity, count - first), NULL);
     return sum / miniml_subset_total_weight(&examples->x);
+}
+
+miniml_status miniml_objective_measure(const miniml_objective *objective,
+                                       const miniml_examples *examples,
+                                       const miniml_allocator *allocator, miniml_team *team,
+                                       double *loss, miniml_error *error) {
+    miniml_pass pass;
+    if (!miniml_pass_init(&pass, objective, miniml_min(MEASURED_ROWS, examples->x.count), allocator,
+                          team))
+        return MINIML_NO_MEMORY(error);
+    *loss = miniml_pass_measure(&pass, examples);
+    miniml_release(pass.memory);
+    return MINIML_OK;
 }

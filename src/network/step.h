@@ -3,19 +3,13 @@
 #define MINIML_NETWORK_STEP_H
 
 #include "network/batch.h"
-
-/* Rows with their targets. Without `classes` or `y`, the target is the input of the first layer
- * that learns. */
-typedef struct miniml_examples {
-    miniml_subset x;
-    const uint32_t *classes; /* for each row of the matrix, its label's place among the classes */
-    const miniml_matrix *y;
-} miniml_examples;
+#include "network/head.h"
 
 /* What is to be learned. */
 typedef struct miniml_objective {
     const miniml_network *network;
-    const miniml_transform *input, *target;
+    const miniml_transform *input;
+    const miniml_head *head;
     size_t frozen; /* the first layers, which do not learn */
     size_t code;   /* the layers that make a code, to which dropout does not apply; or 0 */
     int loss;      /* a miniml_loss */
@@ -40,7 +34,7 @@ typedef struct miniml_step {
     float masking, gaussian, dropout;
     uint64_t key;
     double row_weight; /* the gradient is the sum over rows of this x weight x the row's gradient */
-    float encoder_rate; /* multiplies the rate of the layers that make the code */
+    const float *layer_rates; /* each multiplies the optimiser's rate */
     miniml_optimizer_step optimizer;
 } miniml_step;
 
@@ -50,5 +44,11 @@ double miniml_pass_run(miniml_pass *pass, const miniml_examples *examples, size_
 
 /* The weighted mean loss of all the examples. */
 double miniml_pass_measure(miniml_pass *pass, const miniml_examples *examples);
+
+/* The same, with memory of its own. */
+miniml_status miniml_objective_measure(const miniml_objective *objective,
+                                       const miniml_examples *examples,
+                                       const miniml_allocator *allocator, miniml_team *team,
+                                       double *loss, miniml_error *error);
 
 #endif

@@ -138,8 +138,9 @@ static miniml_status make_model(miniml_model **model, importing *job, miniml_opt
         options->activation = job->layers[0].activation;
     options->scale = MINIML_SCALE_NONE;
     MINIML_TRY(miniml_model_create(model, options, error));
-    return miniml_model_shape(*model, job->layers, job->depth, encoder_layers, MINIML_SCALE_NONE,
-                              class_count, error);
+    const miniml_architecture architecture = {job->layers, job->depth, encoder_layers, class_count,
+                                              MINIML_SCALE_NONE};
+    return miniml_model_shape(*model, &architecture, error);
 }
 
 static miniml_status copy_layers(miniml_model *model, importing *job, miniml_error *error) {

@@ -24,21 +24,19 @@ static void scaler_part(const miniml_transform *scaler, const char *prefix, size
 
 bool miniml_model_part(const miniml_model *model, int pause, size_t index, miniml_part *part) {
     *part = (miniml_part){.array = NULL};
-    const size_t scaler_parts = model->target.width ? 4 : 2;
+    const size_t scaler_parts = model->head.target.width ? 4 : 2;
     if (index < scaler_parts) {
-        scaler_part(index < 2 ? &model->input : &model->target, index < 2 ? "input." : "target.",
-                    index % 2, part);
+        scaler_part(index < 2 ? &model->input : &model->head.target,
+                    index < 2 ? "input." : "target.", index % 2, part);
         return true;
     }
 
     static const char prefixes[][16] = {"", "first_moment.", "second_moment.", "latest."};
-    float *const arrays[] = {model->network.parameters, model->checkpoint.first,
-                             model->checkpoint.second, model->checkpoint.other};
     const size_t array_parts = 2 * model->network.depth;
     const size_t array = (index - scaler_parts) / array_parts;
     if (array > miniml_pause_arrays(pause))
         return false;
-    part->array = arrays[array];
+    part->array = array ? model->checkpoint.arrays[array - 1] : model->network.parameters;
     part->optimiser = array > 0;
     layer_part(&model->network, prefixes[array], (index - scaler_parts) % array_parts, part);
     return true;
@@ -52,7 +50,9 @@ float *miniml_part_room(const miniml_model *model) {
 }
 
 void miniml_part_get(const miniml_model *model, const miniml_part *part, float *cells) {
-    if (!part->layered)
+    if (!part->array) /* the format has a place for the second moment that SGD lacks */
+        memset(cells, 0, part->shape.rows * part->shape.columns * sizeof *cells);
+    else if (!part->layered)
         memcpy(cells, part->array, part->shape.rows * sizeof *cells);
     else if (part->shape.rank == 2)
         miniml_network_get(&model->network, part->array, part->layer, cells, NULL);

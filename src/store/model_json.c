@@ -160,7 +160,7 @@ void miniml_model_describe(miniml_buffer *out, const miniml_model *model) {
     write_names(&json, "input_names", model, miniml_model_input_name, summary->inputs);
     write_names(&json, "label_names", model, class_name, summary->class_count);
     write_names(&json, "target_names", model, target_name,
-                summary->class_count ? 1 : model->target.width);
+                summary->class_count ? 1 : model->head.target.width);
     miniml_json_open(&json, "options", '{');
     miniml_options_write(&json, model);
     miniml_json_close(&json, '}');
@@ -223,11 +223,7 @@ static miniml_status find_array(const miniml_json **array, const miniml_json *ob
     return *array && (*array)->count <= most ? MINIML_OK : BAD_FIELD(error, key);
 }
 
-static miniml_status read_classes(miniml_summary *summary, const miniml_json *array,
-                                  miniml_error *error) {
-    int *classes = miniml_handle(summary->classes); /* the model's own */
-    if (array->count != summary->class_count)
-        return BAD_FIELD(error, "classes");
+static miniml_status read_classes(int *classes, const miniml_json *array, miniml_error *error) {
     size_t i = 0;
     for (const miniml_json *label = array->first; label; label = label->next, i++)
         if (!miniml_json_int(label, &classes[i]) || (i > 0 && classes[i] <= classes[i - 1]))
@@ -252,9 +248,10 @@ static miniml_status read_shape(miniml_model *model, const miniml_json *object, 
         weights = miniml_plus(weights, miniml_times(layers[i].inputs, layers[i].outputs));
     if (weights == 0 || weights > most_weights || shape.inputs != layers[0].inputs)
         return BAD_FIELD(error, "layers");
-    MINIML_TRY(miniml_model_shape(model, layers, layer_list->count, shape.encoder_layers,
-                                  shape.scale, class_list->count, error));
-    return read_classes(&model->summary, class_list, error);
+    const miniml_architecture architecture = {layers, layer_list->count, shape.encoder_layers,
+                                              class_list->count, shape.scale};
+    MINIML_TRY(miniml_model_shape(model, &architecture, error));
+    return read_classes(model->head.classes, class_list, error);
 }
 
 /* Stages come in order, and the best epoch is one of the last stage's. */
@@ -292,6 +289,7 @@ miniml_status miniml_summary_read(miniml_model *model, const miniml_json *object
     miniml_summary *summary = &model->summary;
     MINIML_TRY(read_shape(model, object, most_weights, error));
     MINIML_TRY(read_fields(object, fit_fields, summary, error));
+    model->training_rows = summary->training_rows;
 
     const miniml_json *list;
     MINIML_TRY(find_array(&list, object, "thresholds", MINIML_COUNT(summary->thresholds), error));
@@ -333,12 +331,11 @@ miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *obj
         return BAD_FIELD(error, "pause");
     MINIML_TRY(read_fields(object, checkpoint_fields, checkpoint, error));
 
-    float **const arrays[] = {&checkpoint->first, &checkpoint->second, &checkpoint->other};
-    for (size_t i = 0; i < miniml_pause_arrays(checkpoint->pause); i++) {
-        *arrays[i] =
-            miniml_allocate_zeros(&model->runtime.allocator, model->network.size, sizeof(float));
-        if (!*arrays[i])
-            return MINIML_NO_MEMORY(error);
-    }
-    return MINIML_OK;
+    bool wanted[MINIML_STATE_ARRAYS];
+    for (size_t i = 0; i < MINIML_STATE_ARRAYS; i++)
+        wanted[i] = i < miniml_pause_arrays(checkpoint->pause);
+    return miniml_checkpoint_provide(checkpoint, wanted, miniml_network_floats(&model->network),
+                                     &model->runtime.allocator)
+               ? MINIML_OK
+               : MINIML_NO_MEMORY(error);
 }

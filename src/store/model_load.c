@@ -139,7 +139,7 @@ static miniml_status rebuild(miniml_model **model, loading *job, const char *byt
         MINIML_TRY(miniml_checkpoint_read(made, job->objects[CHECKPOINT], error));
     MINIML_TRY(read_parts(made, job, error));
     MINIML_TRY(finish_scaler(&made->input, error));
-    return finish_scaler(&made->target, error);
+    return finish_scaler(&made->head.target, error);
 }
 
 static miniml_status start_loading(loading *job, const miniml_options *options, int kind,

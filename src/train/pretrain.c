@@ -106,26 +106,33 @@ static void mirror(const miniml_network *network, size_t encoder, size_t decoder
     }
 }
 
+/* The mean squared error, on the validation rows if there are any. */
+static miniml_status measure_error(const miniml_trainer *trainer, double *squared,
+                                   miniml_error *error) {
+    const miniml_split *split = trainer->splits;
+    miniml_objective objective = trainer->objective;
+    objective.loss = MINIML_LOSS_SQUARED;
+    MINIML_TRY(miniml_objective_measure(
+        &objective, miniml_trainer_validates(trainer) ? &split->validation : &split->training,
+        &trainer->runtime->allocator, trainer->team, squared, error));
+    *squared *= 2 * (objective.frozen ? 1 : miniml_transform_error_unit(objective.input));
+    return MINIML_OK;
+}
+
 static miniml_status train_stage(miniml_trainer *trainer, miniml_stage *stage,
                                  miniml_error *error) {
-    const double unit =
-        2 * (trainer->stage ? 1 : miniml_transform_error_unit(trainer->objective.input));
-    miniml_trainer squared = *trainer;
-    squared.objective.loss = MINIML_LOSS_SQUARED;
-    MINIML_TRY(miniml_trainer_measure(&squared, &stage->error_before, error));
+    MINIML_TRY(measure_error(trainer, &stage->error_before, error));
     const miniml_status status = miniml_train(trainer, error);
     miniml_checkpoint_clear(trainer->checkpoint);
     if (status != MINIML_ERROR_MEMORY)
-        MINIML_TRY(miniml_trainer_measure(&squared, &stage->error_after, error));
-    stage->error_before *= unit;
-    stage->error_after *= unit;
+        MINIML_TRY(measure_error(trainer, &stage->error_after, error));
     return status;
 }
 
 miniml_status miniml_pretrain_stage(miniml_trainer *trainer, bool mirrored, miniml_stage *stage,
                                     miniml_error *error) {
     const miniml_network *whole = trainer->objective.network;
-    const size_t encoder = trainer->stage;
+    const size_t encoder = trainer->observer.stage;
     const size_t decoder = whole->depth - 1 - encoder;
     miniml_layer layers[MINIML_MAX_DEPTH];
     for (size_t i = 0; i <= encoder + 1; i++) {
@@ -137,7 +144,11 @@ miniml_status miniml_pretrain_stage(miniml_trainer *trainer, bool mirrored, mini
     for (size_t i = 0; i <= encoder + 1; i++)
         miniml_network_copy_layer(&network, i, whole, i <= encoder ? i : decoder);
 
+    const miniml_head head = {.kind = MINIML_KIND_AUTOENCODER,
+                              .units = layers[encoder + 1].outputs,
+                              .activation = layers[encoder + 1].activation};
     miniml_trainer part = *trainer;
+    part.objective.head = &head;
     part.objective.network = &network;
     part.objective.frozen = encoder;
     part.objective.code = encoder + 1;

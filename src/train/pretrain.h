@@ -9,7 +9,7 @@
 miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_subset *subset,
                                   bool final, miniml_error *error);
 
-/* Trains encoder layer trainer->stage with its decoder layer, on the code of the layers before it,
+/* Trains encoder layer observer.stage with its decoder layer, on the code of the layers before it,
  * and fills in the stage's errors. With `mirrored`, all the layers count as linear, and the decoder
  * layer then becomes the encoder layer's transpose. */
 miniml_status miniml_pretrain_stage(miniml_trainer *trainer, bool mirrored, miniml_stage *stage,

@@ -2,32 +2,41 @@
 #ifndef MINIML_TRAIN_TRAIN_H
 #define MINIML_TRAIN_TRAIN_H
 
-#include "network/step.h"
 #include "train/checkpoint.h"
+#include "train/plan.h"
+
+/* The rows that one member learns from, and those that it is judged on, which may be none. */
+typedef struct miniml_split {
+    miniml_examples training, validation;
+} miniml_split;
+
+/* Who hears of progress, and may cancel. */
+typedef struct miniml_observer {
+    int (*progress)(void *context, const miniml_progress *progress); /* or NULL */
+    void *context;
+    size_t stage, stage_count;
+} miniml_observer;
 
 /* A run of epochs. The caller fills the first group of fields, and the loop keeps the second. */
 typedef struct miniml_trainer {
     const miniml_runtime *runtime;
     miniml_team *team;
     miniml_objective objective;
-    miniml_examples training, validation; /* the second may have no rows */
-    miniml_options plan;                  /* with nothing left automatic */
-    double penalised_rows;                /* what the L2 coefficient is divided by */
-    double margin;       /* the share by which an epoch must beat the start's validation loss */
-    double encoder_rate; /* multiplies the rate of the layers that make the code */
-    size_t stage, stage_count;
+    const miniml_split *splits; /* one a member, all of the same sizes */
+    miniml_plan plan;
+    miniml_observer observer;
 
     miniml_checkpoint *checkpoint; /* with no pause to start afresh */
     miniml_epoch *history;         /* room for plan.epochs */
     size_t epochs_done, best_epoch;
 } miniml_trainer;
 
-static inline uint64_t miniml_trainer_steps(const miniml_trainer *trainer, size_t rows) {
-    return (uint64_t)trainer->plan.epochs * miniml_groups(rows, trainer->plan.batch);
+static inline bool miniml_trainer_validates(const miniml_trainer *trainer) {
+    return trainer->splits->validation.x.count > 0;
 }
 
-/* About how many multiply-adds one pass over `rows` rows takes. */
-double miniml_epoch_work(const miniml_layer *layers, size_t depth, size_t rows, size_t batch);
+/* Gives it a team, if threads would pay for so many epochs and `other_work` multiply-adds. */
+void miniml_trainer_start_team(miniml_trainer *trainer, size_t epochs, double other_work);
 
 /* Trains to the end of the plan, from the start or from a cancelled fit's checkpoint. The network
  * is left with its best epoch, or its last if all goes well with no validation rows. Only
@@ -38,11 +47,5 @@ miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error);
  */
 miniml_status miniml_train_partly(miniml_trainer *trainer, uint64_t planned_steps,
                                   miniml_error *error);
-
-/* The mean loss on the validation rows if there are any, and otherwise on the training rows. */
-miniml_status miniml_trainer_measure(const miniml_trainer *trainer, double *loss,
-                                     miniml_error *error);
-
-void miniml_checkpoint_clear(miniml_checkpoint *checkpoint);
 
 #endif

@@ -265,9 +265,11 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
     for (size_t i = 0; i < 2; i++)
         ASSERT_OK(miniml_transform_init(&scalers[i], &runtime.allocator, MINIML_SCALE_NONE,
                                         t->widths[i * t->depth], &error));
+    const miniml_head head = {
+        .units = t->widths[t->depth], .activation = t->last, .target = scalers[1]};
     const miniml_objective objective = {.network = &network,
                                         .input = &scalers[0],
-                                        .target = &scalers[1],
+                                        .head = &head,
                                         .frozen = t->frozen,
                                         .loss = t->loss};
     float *sums = miniml_allocate_zeros(&runtime.allocator, network.size, sizeof *sums);
@@ -275,6 +277,7 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
                               .dropout = t->dropout,
                               .key = random_bits(&state),
                               .row_weight = 1,
+                              .layer_rates = (const float[DEEPEST]){1, 1, 1, 1},
                               .optimizer = {.sums = sums}};
     miniml_team *team = miniml_team_start(&runtime.allocator, t->threads, t->threads);
     miniml_pass pass;
@@ -314,7 +317,7 @@ static void run_on_every_table(const trial *t, size_t number) {
     }
 }
 
-/* Each hidden activation with each optimizer, in shapes that fall on both sides of every threshold.
+/* Each hidden activation with each loss, in shapes that fall on both sides of every threshold.
  */
 START_TEST(every_activation_and_loss_has_the_right_gradient) {
     static const int endings[][2] = {

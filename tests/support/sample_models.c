@@ -55,9 +55,12 @@ miniml_model *sample_model(size_t index) {
     options.layers[0] = 2;
     miniml_model *model;
     ASSERT_OK(miniml_model_create(&model, &options, &error));
-    ASSERT_OK(miniml_model_shape(model, shapes[shape].layers, shapes[shape].depth,
-                                 shapes[shape].encoder_layers, (int)(index % 4),
-                                 shapes[shape].classes, &error));
+    const miniml_architecture architecture = {.layers = shapes[shape].layers,
+                                              .depth = shapes[shape].depth,
+                                              .encoder_layers = shapes[shape].encoder_layers,
+                                              .class_count = shapes[shape].classes,
+                                              .scale = (int)(index % 4)};
+    ASSERT_OK(miniml_model_shape(model, &architecture, &error));
     uint64_t state = index;
     for (size_t i = 0; i < shapes[shape].depth; i++) {
         float weights[100], biases[20];
@@ -66,7 +69,7 @@ miniml_model *sample_model(size_t index) {
         ASSERT_OK(miniml_model_set_layer(model, i, weights, biases, &error));
     }
     draw_scaler(&model->input, &state);
-    draw_scaler(&model->target, &state);
+    draw_scaler(&model->head.target, &state);
     return model;
 }
 

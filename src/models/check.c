@@ -1,0 +1,65 @@
+#include "models/check.h"
+
+miniml_status miniml_check_inputs(const miniml_model *model, const miniml_matrix *x,
+                                  miniml_error *error) {
+    MINIML_TRY(miniml_model_check_fitted(model, error));
+    MINIML_REQUIRE(x, error);
+    if (x->columns != model->input.width)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "x has %zu columns, but the model takes %zu",
+                           x->columns, model->input.width);
+    return MINIML_OK;
+}
+
+static miniml_status check_weights(const miniml_contents *data, miniml_error *error) {
+    bool any = !data->weights;
+    for (size_t r = 0; data->weights && r < data->inputs->rows; r++) {
+        if (!(data->weights[r] >= 0 && isfinite(data->weights[r])))
+            return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                               "the weight of row %zu is negative, NaN or infinite", r);
+        any = any || data->weights[r] > 0;
+    }
+    return any ? MINIML_OK : MINIML_FAIL(error, MINIML_ERROR_DATA, "every row's weight is 0");
+}
+
+static miniml_status check_targets(const miniml_model *model, const miniml_contents *data,
+                                   miniml_error *error) {
+    const miniml_matrix *y = data->targets;
+    MINIML_TRY(check_weights(data, error));
+    if (model->head.kind == MINIML_KIND_CLASSIFIER && !data->labels)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the data has no labels");
+    if (model->head.kind != MINIML_KIND_REGRESSOR)
+        return MINIML_OK;
+    if (!y)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the data has no targets");
+    if (y->rows != data->inputs->rows)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "x has %zu rows, but y has %zu",
+                           data->inputs->rows, y->rows);
+    if (model->head.target.width > 0 && y->columns != model->head.target.width)
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "y has %zu columns, but the model gives %zu",
+                           y->columns, model->head.target.width);
+    return miniml_matrix_check(y, "y", error);
+}
+
+static miniml_status check_columns(const miniml_model *model, const miniml_dataset *data,
+                                   miniml_error *error) {
+    MINIML_TRY(miniml_model_check_fitted(model, error));
+    MINIML_TRY(
+        miniml_schema_agree(model->schema, data->schema, model->head.class_count > 0, error));
+    return miniml_check_inputs(model, data->contents.inputs, error);
+}
+
+miniml_status miniml_check_scored(const miniml_model *model, const miniml_dataset *data,
+                                  miniml_error *error) {
+    MINIML_TRY(check_columns(model, data, error));
+    return check_targets(model, &data->contents, error);
+}
+
+miniml_status miniml_check_training(const miniml_model *model, const miniml_model *encoder,
+                                    const miniml_dataset *data, miniml_error *error) {
+    const miniml_model *known = model->network.depth > 0 ? model : encoder;
+    if (known)
+        MINIML_TRY(check_columns(known, data, error));
+    MINIML_TRY(check_targets(model, &data->contents, error));
+    return miniml_transform_check(known ? known->input.kind : model->options.scale,
+                                  data->contents.inputs, "x", error);
+}

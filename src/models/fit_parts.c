@@ -1,0 +1,231 @@
+/* What the four procedures of fit.h share. */
+#include "models/fit.h"
+
+#include "models/score.h"
+#include "train/pca.h"
+#include "train/pretrain.h"
+
+/* ---- The draft ---- */
+
+void *miniml_fit_allocate(miniml_fit *fit, size_t count, size_t size) {
+    assert(fit->block_count < MINIML_COUNT(fit->blocks));
+    return fit->blocks[fit->block_count++] =
+               miniml_allocate_zeros(&fit->model->runtime.allocator, count, size);
+}
+
+void miniml_fit_close(miniml_fit *fit) {
+    miniml_team_stop(fit->trainer.team);
+    while (fit->block_count > 0)
+        miniml_release(fit->blocks[--fit->block_count]);
+}
+
+/* The model takes all that the draft has, but keeps its own encoder. */
+static void adopt(miniml_model *model, miniml_model *draft) {
+    const miniml_model old = *model;
+    *model = *draft;
+    *draft = old;
+    model->encoder = draft->encoder;
+    draft->encoder = NULL;
+    miniml_model_summarize(model);
+}
+
+miniml_status miniml_fit_draft(miniml_model *model, miniml_procedure *procedure, bool warm,
+                               const miniml_dataset *data, const miniml_dataset *validation,
+                               miniml_error *error) {
+    miniml_fit fit = {.original = model,
+                      .data = data,
+                      .validation = validation,
+                      .rows = miniml_all_rows(&data->contents)};
+    MINIML_TRY(miniml_model_blank(&fit.model, model, error));
+    miniml_status status =
+        miniml_check_training(warm ? model : fit.model, model->encoder, data, error);
+    if (!status)
+        status = procedure(&fit, error);
+    miniml_fit_close(&fit);
+    if (miniml_fit_keeps_model(status))
+        adopt(model, fit.model);
+    miniml_model_free(fit.model);
+    return status;
+}
+
+/* ---- The rows ---- */
+
+/* Each class that is present gets the same share of the total weight. */
+static miniml_status balance(miniml_fit *fit, miniml_examples *examples, miniml_error *error) {
+    const size_t classes = fit->model->head.class_count;
+    const miniml_subset *rows = &examples->x;
+    float *weights = miniml_fit_allocate(fit, rows->matrix->rows, sizeof *weights);
+    double *totals = miniml_allocate_zeros(&fit->model->runtime.allocator, classes, sizeof *totals);
+    if (!totals || !weights) {
+        miniml_release(totals);
+        return MINIML_NO_MEMORY(error);
+    }
+    double present = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        totals[examples->classes[miniml_subset_row(rows, i)]] +=
+            (double)miniml_subset_weight(rows, i);
+    for (size_t c = 0; c < classes; c++)
+        present += totals[c] > 0;
+    const double each = miniml_subset_total_weight(rows) / present;
+    for (size_t i = 0; i < rows->count; i++) {
+        const size_t row = miniml_subset_row(rows, i);
+        const double weight = (double)miniml_subset_weight(rows, i);
+        weights[row] = weight > 0 ? (float)(weight * each / totals[examples->classes[row]]) : 0;
+    }
+    examples->x.weights = weights;
+    miniml_release(totals);
+    return MINIML_OK;
+}
+
+/* Joins rows to the targets that the head takes. */
+static miniml_status make_examples(miniml_fit *fit, miniml_examples *examples,
+                                   const miniml_contents *data, miniml_subset rows,
+                                   miniml_error *error) {
+    const miniml_model *model = fit->model;
+    const miniml_head *head = &model->head;
+    *examples = (miniml_examples){rows, NULL, head->target.width ? data->targets : NULL};
+    if (head->class_count) {
+        uint32_t *classes = miniml_fit_allocate(fit, rows.matrix->rows, sizeof *classes);
+        if (!classes)
+            return MINIML_NO_MEMORY(error);
+        for (size_t i = 0; i < rows.count; i++) {
+            const size_t row = miniml_subset_row(&rows, i);
+            MINIML_TRY(miniml_head_class_of(head, data->labels[row], row, &classes[row], error));
+        }
+        examples->classes = classes;
+        if (model->options.balanced)
+            MINIML_TRY(balance(fit, examples, error));
+    }
+    return miniml_head_check(head, model->options.loss, &model->input, examples, error);
+}
+
+static miniml_status hold_out(miniml_fit *fit, miniml_split *split, double share,
+                              miniml_error *error) {
+    const miniml_model *model = fit->model;
+    const size_t count = fit->rows.count;
+    size_t *rows = miniml_fit_allocate(fit, count, sizeof *rows);
+    for (size_t i = 0; rows && i < count; i++)
+        rows[i] = miniml_subset_row(&fit->rows, i);
+    const int *labels = fit->examples.classes ? fit->data->contents.labels : NULL;
+    const size_t kept = rows ? miniml_rows_split(rows, count, labels, share, model->options.seed,
+                                                 &model->runtime.allocator)
+                             : 0;
+    if (kept == 0)
+        return MINIML_NO_MEMORY(error);
+    split->validation = split->training;
+    split->training.x.rows = rows;
+    split->training.x.count = kept;
+    split->validation.x.rows = rows + kept;
+    split->validation.x.count = count - kept;
+    if (miniml_subset_total_weight(&split->training.x) == 0 ||
+        (kept < count && miniml_subset_total_weight(&split->validation.x) == 0))
+        return MINIML_FAIL(error, MINIML_ERROR_DATA,
+                           "too few rows have any weight to hold some out; set validation to 0");
+    return MINIML_OK;
+}
+
+miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error) {
+    miniml_model *model = fit->model;
+    const miniml_options *options = &model->options;
+    MINIML_TRY(make_examples(fit, &fit->examples, &fit->data->contents, fit->rows, error));
+    if (fit->validation) {
+        const miniml_contents *data = &fit->validation->contents;
+        MINIML_TRY(miniml_check_training(model, NULL, fit->validation, error));
+        MINIML_TRY(make_examples(fit, &fit->held_out, data, miniml_all_rows(data), error));
+    }
+    miniml_split *splits = miniml_fit_allocate(fit, model->network.members, sizeof *splits);
+    if (!splits)
+        return MINIML_NO_MEMORY(error);
+    for (size_t i = 0; i < model->network.members; i++)
+        splits[i] = (miniml_split){fit->examples, fit->held_out};
+
+    const bool frozen = options->freeze_encoder && !miniml_model_has_code(model);
+    fit->trainer = (miniml_trainer){
+        .runtime = &model->runtime,
+        .objective = {&model->network, &model->input, &model->head,
+                      frozen ? model->encoder_layers : 0, model->encoder_layers, options->loss},
+        .splits = splits,
+        .observer = {options->progress, options->progress_context, 0, 1},
+        .checkpoint = &model->checkpoint,
+    };
+    return fit->validation || share == 0 ? MINIML_OK : hold_out(fit, splits, share, error);
+}
+
+/* ---- Training ---- */
+
+void miniml_fit_plan(miniml_fit *fit) {
+    miniml_model *model = fit->model;
+    miniml_plan *plan = &fit->trainer.plan;
+    const miniml_split *split = fit->trainer.splits;
+    model->training_rows = split->training.x.count;
+    *plan = miniml_default_plan(model, model->training_rows,
+                                miniml_subset_total_weight(&split->training.x), false);
+    model->summary.validation_rows = split->validation.x.count;
+    model->summary.batch = miniml_min(plan->batch, model->training_rows);
+    model->summary.rate = plan->rate;
+}
+
+miniml_status miniml_fit_begin(miniml_fit *fit, size_t epochs, miniml_error *error) {
+    miniml_model *model = fit->model;
+    miniml_summary *summary = &model->summary;
+    const miniml_allocator *allocator = &model->runtime.allocator;
+    summary->history = fit->history = miniml_allocate(allocator, epochs, sizeof *fit->history);
+    summary->stages = fit->stages =
+        miniml_allocate(allocator, fit->trainer.observer.stage_count, sizeof *fit->stages);
+    if (!fit->history || !fit->stages)
+        return MINIML_NO_MEMORY(error);
+    const size_t code = model->network.layers[model->encoder_layers].inputs;
+    const bool needs_pca = summary->pretrain == MINIML_PRETRAIN_PCA;
+    miniml_trainer_start_team(&fit->trainer, epochs,
+                              needs_pca ? miniml_components_work(fit->rows.matrix, code) : 0);
+    return MINIML_OK;
+}
+
+miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
+    const miniml_trainer *trainer = &fit->trainer;
+    const miniml_contents *data = &(fit->validation ? fit->validation : fit->data)->contents;
+    miniml_subset rows = miniml_trainer_validates(trainer) ? trainer->splits->validation.x
+                                                           : trainer->splits->training.x;
+    rows.weights = data->weights; /* not those that balance the classes */
+    size_t some_rows[MINIML_ROUGH_ROWS];
+    if (fit->model->head.kind == MINIML_KIND_PCA)
+        rows = miniml_subset_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
+    return miniml_model_grade(fit->model, data, &rows, trainer->team, error);
+}
+
+miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error) {
+    miniml_model *model = fit->model;
+    miniml_summary *summary = &model->summary;
+    if (!miniml_model_has_code(model))
+        return MINIML_OK;
+    MINIML_TRY(miniml_fit_grade(fit, error));
+    fit->stages[fit->trainer.observer.stage] =
+        (miniml_stage){model->input.width, model->network.layers[model->encoder_layers].inputs,
+                       summary->score, summary->score};
+    summary->pca_error = summary->pretrain == MINIML_PRETRAIN_PCA ? summary->score : (double)NAN;
+    return MINIML_OK;
+}
+
+miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
+    miniml_summary *summary = &fit->model->summary;
+    miniml_trainer *trainer = &fit->trainer;
+    const bool from_pca = summary->pretrain == MINIML_PRETRAIN_PCA;
+    /* A gain over PCA that so few rows could show by luck is no gain. */
+    if (from_pca && miniml_trainer_validates(trainer))
+        trainer->plan.margin = 0.5 / sqrt((double)trainer->splits->validation.x.count);
+    trainer->history = fit->history + summary->history_count;
+    const miniml_status status = miniml_train(trainer, error);
+    if (!miniml_fit_keeps_model(status))
+        return status;
+    summary->history_count += trainer->epochs_done;
+    summary->best_epoch = trainer->best_epoch;
+    MINIML_TRY(miniml_fit_grade(fit, error));
+    if (miniml_model_has_code(fit->model)) {
+        summary->stage_count = trainer->observer.stage_count;
+        fit->stages[summary->stage_count - 1].error_after = summary->score;
+    }
+    /* If training never beat PCA, PCA is the model, and may as well learn from every row. */
+    if (from_pca && !status && trainer->best_epoch == 0)
+        return miniml_pretrain_pca(trainer, &fit->examples.x, true, error);
+    return status;
+}

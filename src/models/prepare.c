@@ -1,0 +1,24 @@
+/* Fixing a model's shape and start, with no training. That is all that a PCA needs. */
+#include "models/fit.h"
+
+#include "train/pretrain.h"
+
+miniml_status miniml_prepare(miniml_fit *fit, miniml_error *error) {
+    miniml_summary *summary = &fit->model->summary;
+    MINIML_TRY(miniml_fit_design(fit, error));
+    MINIML_TRY(miniml_fit_split(fit, 0, error));
+    miniml_fit_plan(fit);
+    const bool as_pca = miniml_model_pretraining(fit->model) == MINIML_PRETRAIN_PCA;
+    summary->pretrain = as_pca ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;
+    MINIML_TRY(miniml_fit_begin(fit, 0, error));
+    if (as_pca)
+        MINIML_TRY(miniml_pretrain_pca(&fit->trainer, &fit->examples.x, false, error));
+    MINIML_TRY(miniml_fit_grade(fit, error));
+    summary->pca_error = as_pca ? summary->score : (double)NAN;
+    return MINIML_OK;
+}
+
+miniml_status miniml_model_prepare(miniml_model *model, const miniml_dataset *data,
+                                   miniml_error *error) {
+    return miniml_fit_draft(model, miniml_prepare, false, data, NULL, error);
+}

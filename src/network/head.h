@@ -1,0 +1,77 @@
+/* What a network's last layer means: its targets, its loss, and the answers that it gives.
+ *
+ * A classifier of two classes has one unit, high for the larger label, or two with softmax.
+ * Otherwise it has one a class. A regressor has one for each target, and an autoencoder one for
+ * each input. */
+#ifndef MINIML_NETWORK_HEAD_H
+#define MINIML_NETWORK_HEAD_H
+
+#include "data/transform.h"
+
+typedef struct miniml_head {
+    miniml_kind kind;
+    size_t units;   /* of the last layer */
+    int activation; /* its miniml_activation */
+    int *classes;   /* a classifier's labels, ascending */
+    size_t class_count;
+    miniml_transform target; /* a regressor's scaling; of width 0 otherwise */
+} miniml_head;
+
+/* Rows with their targets. Without `classes` or `y`, the target is the input of the first layer
+ * that learns. */
+typedef struct miniml_examples {
+    miniml_subset x;
+    const uint32_t *classes; /* for each row of the matrix, its label's place among the classes */
+    const miniml_matrix *y;
+} miniml_examples;
+
+/* ---- Making one ---- */
+
+/* How many units it takes to give `answers` classes or values through this activation. */
+size_t miniml_head_units(miniml_kind kind, size_t answers, int activation);
+
+/* Its labels count from 0, and its scaling changes nothing. Fails if `last` cannot end such a
+ * model. Release the head in any case. */
+miniml_status miniml_head_init(miniml_head *head, miniml_kind kind, const miniml_layer *last,
+                               size_t class_count, const miniml_allocator *allocator,
+                               miniml_error *error);
+miniml_status miniml_head_copy(miniml_head *copy, const miniml_head *head,
+                               const miniml_allocator *allocator, miniml_error *error);
+void miniml_head_release(miniml_head *head);
+
+/* ---- Targets and loss ---- */
+
+/* The place of a label among ascending classes; `count` if it has none. */
+size_t miniml_class_of(const int *classes, size_t count, int label);
+
+/* The same for row `row`'s label, which must be one of the head's. */
+miniml_status miniml_head_class_of(const miniml_head *head, int label, size_t row, uint32_t *place,
+                                   miniml_error *error);
+
+/* Fails unless the last layer suits `loss`, and could reach these targets. `input` is the model's.
+ */
+miniml_status miniml_head_check(const miniml_head *head, int loss, const miniml_transform *input,
+                                const miniml_examples *examples, miniml_error *error);
+
+miniml_criterion miniml_head_criterion(const miniml_head *head, int loss);
+
+/* Writes what the units should give for a row of the examples' matrix into padded `cells`. */
+void miniml_head_target(const miniml_head *head, const miniml_transform *input,
+                        const miniml_kernels *kernels, const miniml_examples *examples, size_t row,
+                        float *cells);
+
+/* ---- Answers ---- */
+
+/* How many probabilities or values a row gets. */
+static inline size_t miniml_head_answers(const miniml_head *head) {
+    return head->class_count ? head->class_count : head->units;
+}
+
+/* Turns the units into probabilities, or values in the user's units; false unless all are finite.
+ */
+bool miniml_head_answer(const miniml_head *head, const float *units, float *answer);
+
+/* The place of the class that these probabilities choose: the first largest. */
+size_t miniml_head_decide(const miniml_head *head, const float *probabilities);
+
+#endif

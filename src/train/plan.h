@@ -1,0 +1,30 @@
+/* How to train, with nothing left automatic. */
+#ifndef MINIML_TRAIN_PLAN_H
+#define MINIML_TRAIN_PLAN_H
+
+#include "network/step.h"
+
+typedef struct miniml_plan {
+    uint64_t seed;
+    size_t epochs, pretrain_epochs, batch;
+    bool shuffles;
+    size_t patience; /* epochs with no better validation loss, after which to stop; or 0 */
+    double margin;   /* the share by which an epoch must beat the start's validation loss */
+
+    int optimizer; /* a miniml_optimizer */
+    int schedule;  /* a miniml_schedule */
+    double rate, momentum, variance_decay;
+    float layer_rates[MINIML_MAX_DEPTH]; /* each multiplies the rate */
+
+    double l2, penalised_rows; /* the loss gains l2 x (sum of squared weights) / 2 penalised_rows */
+    double weight_decay, dropout, masking_noise, gaussian_noise;
+} miniml_plan;
+
+static inline uint64_t miniml_plan_steps(const miniml_plan *plan, size_t rows) {
+    return (uint64_t)plan->epochs * miniml_groups(rows, plan->batch);
+}
+
+/* What the plan does at step `step` of `planned`, but for what differs among members. */
+miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned);
+
+#endif
