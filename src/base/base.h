@@ -2,20 +2,40 @@
 #ifndef MINIML_BASE_BASE_H
 #define MINIML_BASE_BASE_H
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "miniml needs IEEE arithmetic: compile it with -fno-fast-math"
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) ||           \
+    defined(_M_FP_FAST)
+#error "miniml needs IEEE arithmetic: compile it with -fno-fast-math or /fp:precise"
 #endif
 
-/* A compiler that fused a multiply and an add of its own accord would change a model's bits. */
+/* A compiler that fused or reordered arithmetic of its own accord would change a model's bits, or
+ * cancel a rounding step. Not every flag that allows it sets a macro, so it is turned off here. */
 #if defined(__clang__)
+#if __clang_major__ >= 13 && (defined(__x86_64__) || defined(__i386__))
+#pragma float_control(precise, on)
+#elif __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
 #pragma STDC FP_CONTRACT OFF
 #elif defined(__GNUC__)
-#pragma GCC optimize("fp-contract=off")
+#pragma GCC optimize("fp-contract=off", "no-unsafe-math-optimizations")
+#elif defined(_MSC_VER)
+#pragma fp_contract(off)
 #endif
 
 /* Feature macros count only before the first system header. */
 #if !defined(MINIML_PORTABLE) && !defined(_GNU_SOURCE)
 #define _GNU_SOURCE
+#endif
+#if defined(_MSC_VER) && !defined(_CRT_SECURE_NO_WARNINGS)
+#define _CRT_SECURE_NO_WARNINGS /* or ISO C's own fopen and getenv count as deprecated */
+#endif
+
+/* Whose extensions may be used. clang-cl has both, and calls itself only the second. */
+#if !defined(MINIML_PORTABLE) && (defined(__GNUC__) || defined(__clang__))
+#define MINIML_GNU_C 1
+#endif
+#if !defined(MINIML_PORTABLE) && defined(_MSC_VER)
+#define MINIML_MICROSOFT_C 1
 #endif
 
 #include "miniml.h"

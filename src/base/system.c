@@ -86,7 +86,10 @@ size_t miniml_core_count(void) {
     DWORD_PTR process = 1;
     DWORD_PTR machine = 1;
     GetProcessAffinityMask(GetCurrentProcess(), &process, &machine);
-    return miniml_max(1, (size_t)__builtin_popcountll(process));
+    size_t cores = 0;
+    for (; process; process &= process - 1)
+        cores++;
+    return miniml_max(1, cores);
 #elif defined(__linux__)
     cpu_set_t allowed;
     const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0

@@ -10,15 +10,24 @@
 #if MINIML_THREADS
 
 #define PIECES_PER_MEMBER 16
-#define BUSY_SPINS 2000     /* a few microseconds */
-#define YIELDING_SPINS 2000 /* about a millisecond, after which a member sleeps */
+#define BUSY_SPINS 200      /* a few microseconds */
+#define YIELDING_SPINS 2000 /* about a millisecond, after which a thread sleeps */
 
-#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
-#define ADD(word, amount) __atomic_add_fetch(&(word), (amount), __ATOMIC_SEQ_CST)
+/* A run is one word: which of a member's pieces are left, and how many members the job has. */
+#define RUN(first, end, size) ((unsigned)((first) | (end) << 8 | (size) << 16))
+#define RUN_FIRST(run) ((run)&0xFFU)
+#define RUN_END(run) ((run) >> 8 & 0xFFU)
+#define RUN_SIZE(run) ((run) >> 16)
+
+/* A count that threads wait to see change. */
+typedef struct event {
+    miniml_atomic count, sleepers;
+    miniml_bell bell;
+} event;
 
 typedef union team_member {
     struct {
-        unsigned run; /* the pieces not yet taken: the first in the low half, the end in the high */
+        miniml_atomic run;
         miniml_team *team;
         miniml_thread thread;
     } own;
@@ -27,74 +36,93 @@ typedef union team_member {
 
 struct miniml_team {
     team_member *members;
-    size_t size;
+    size_t started; /* members that have a thread, counting the caller */
+    size_t size;    /* the first of them, who take part in jobs */
     miniml_task *task;
     void *context;
     size_t count, pieces;
-    unsigned job; /* counts the jobs announced */
-    unsigned stopping;
+    miniml_atomic borrowed, stopping;
+    event announced;
     char gap[MINIML_ALIGNMENT];
-    unsigned finished; /* pieces of this job */
-    unsigned sleepers;
-    miniml_bell bell;
+    miniml_atomic unfinished; /* pieces of this job */
+    event finished;
 };
 
-static bool take_piece(team_member *from, bool first, size_t *piece) {
-    unsigned run = LOAD(from->own.run);
-    while ((run & 0xFFFFU) < run >> 16) {
-        const unsigned rest = first ? run + 1 : run - 0x10000U;
-        *piece = first ? run & 0xFFFFU : rest >> 16;
-        if (__atomic_compare_exchange_n(&from->own.run, &run, rest, true, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_SEQ_CST))
-            return true;
+static void await_event(event *awaited, unsigned last) {
+    for (int spins = 0; spins < BUSY_SPINS + YIELDING_SPINS; spins++) {
+        if (miniml_atomic_load(&awaited->count) != last)
+            return;
+        if (spins < BUSY_SPINS)
+            miniml_thread_pause();
+        else
+            miniml_thread_yield();
     }
-    return false;
+    miniml_atomic_add(&awaited->sleepers, 1);
+    miniml_bell_wait(&awaited->bell, &awaited->count, last);
+    miniml_atomic_add(&awaited->sleepers, 0U - 1U);
+}
+
+static void raise_event(event *raised) {
+    miniml_atomic_add(&raised->count, 1);
+    if (miniml_atomic_load(&raised->sleepers))
+        miniml_bell_ring(&raised->bell);
+}
+
+static size_t first_piece(const miniml_team *team, size_t member) {
+    return miniml_groups(team->pieces * member, team->size);
+}
+
+/* Takes the first piece of a member's own run, or the last of another's. */
+static bool take_piece(miniml_team *team, size_t member, size_t owner, size_t *piece) {
+    miniml_atomic *word = &team->members[owner].own.run;
+    for (;;) {
+        const unsigned run = miniml_atomic_load(word);
+        if (RUN_FIRST(run) == RUN_END(run) || member >= RUN_SIZE(run))
+            return false;
+        const unsigned rest = member == owner ? run + RUN(1, 0, 0) : run - RUN(0, 1, 0);
+        if (miniml_atomic_change(word, run, rest)) {
+            *piece = first_piece(team, owner) + (member == owner ? RUN_FIRST(run) : RUN_END(rest));
+            return true;
+        }
+    }
 }
 
 /* The job's fields are read only after a piece is taken, when the job cannot end or change. */
 static void do_pieces(miniml_team *team, size_t member) {
+    const size_t size = RUN_SIZE(miniml_atomic_load(&team->members[member].own.run));
     unsigned done = 0;
     size_t piece = 0;
-    for (size_t i = 0; i < team->size; i++) {
-        while (take_piece(&team->members[(member + i) % team->size], i == 0, &piece)) {
+    for (size_t i = 0; i < size; i++) {
+        while (take_piece(team, member, (member + i) % size, &piece)) {
             const uint64_t count = team->count;
             team->task(team->context, (size_t)(count * piece / team->pieces),
                        (size_t)(count * (piece + 1) / team->pieces), member);
             done++;
         }
     }
-    if (done)
-        ADD(team->finished, done);
-}
-
-static void await_job(miniml_team *team, unsigned last) {
-    for (int spins = 0; spins < BUSY_SPINS + YIELDING_SPINS; spins++) {
-        if (LOAD(team->job) != last)
-            return;
-        if (spins >= BUSY_SPINS)
-            miniml_thread_yield();
-    }
-    ADD(team->sleepers, 1U);
-    miniml_bell_wait(&team->bell, &team->job, last);
-    ADD(team->sleepers, 0U - 1U);
-}
-
-static void announce_job(miniml_team *team) {
-    ADD(team->job, 1U);
-    if (LOAD(team->sleepers))
-        miniml_bell_ring(&team->bell);
+    if (done && miniml_atomic_add(&team->unfinished, 0U - done) == 0)
+        raise_event(&team->finished);
 }
 
 static MINIML_THREAD_MAIN(serve, argument) {
     team_member *self = argument;
     miniml_team *team = self->own.team;
     for (unsigned job = 0;;) {
-        await_job(team, job);
-        job = LOAD(team->job);
-        if (LOAD(team->stopping))
+        await_event(&team->announced, job);
+        job = miniml_atomic_load(&team->announced.count);
+        if (miniml_atomic_load(&team->stopping))
             return 0;
         do_pieces(team, (size_t)(self - team->members));
     }
+}
+
+static bool make_bells(miniml_team *team) {
+    if (!miniml_bell_init(&team->announced.bell))
+        return false;
+    if (miniml_bell_init(&team->finished.bell))
+        return true;
+    miniml_bell_destroy(&team->announced.bell);
+    return false;
 }
 
 miniml_team *miniml_team_start(const miniml_allocator *allocator, size_t limit, size_t useful) {
@@ -106,29 +134,38 @@ miniml_team *miniml_team_start(const miniml_allocator *allocator, size_t limit, 
         return NULL;
     miniml_team *team = miniml_allocate_zeros(allocator, 1, sizeof *team);
     team_member *members = miniml_allocate_zeros(allocator, size, sizeof *members);
-    if (!team || !members || !miniml_bell_init(&team->bell)) {
+    if (!team || !members || !make_bells(team)) {
         miniml_release(members);
         miniml_release(team);
         return NULL;
     }
     team->members = members;
-    for (team->size = 1; team->size < size; team->size++) {
-        team_member *member = &members[team->size];
+    for (team->started = 1; team->started < size; team->started++) {
+        team_member *member = &members[team->started];
         member->own.team = team;
         if (!miniml_thread_start(&member->own.thread, serve, member))
             break;
     }
+    team->size = team->started;
+    return team;
+}
+
+miniml_team *miniml_team_borrow(miniml_team *team, size_t most) {
+    if (!team || most < 2 || !miniml_atomic_change(&team->borrowed, 0, 1))
+        return NULL;
+    team->size = miniml_min(most, team->started);
     return team;
 }
 
 void miniml_team_stop(miniml_team *team) {
-    if (!team)
+    if (!team || miniml_atomic_change(&team->borrowed, 1, 0))
         return;
-    ADD(team->stopping, 1U);
-    announce_job(team);
-    for (size_t i = 1; i < team->size; i++)
+    miniml_atomic_store(&team->stopping, 1);
+    raise_event(&team->announced);
+    for (size_t i = 1; i < team->started; i++)
         miniml_thread_join(team->members[i].own.thread);
-    miniml_bell_destroy(&team->bell);
+    miniml_bell_destroy(&team->announced.bell);
+    miniml_bell_destroy(&team->finished.bell);
     miniml_release(team->members);
     miniml_release(team);
 }
@@ -142,23 +179,18 @@ void miniml_team_run(miniml_team *team, size_t count, miniml_task *task, void *c
         task(context, 0, count, 0);
         return;
     }
-    const size_t pieces = miniml_min(count, team->size * PIECES_PER_MEMBER);
+    const unsigned finished = miniml_atomic_load(&team->finished.count);
     team->task = task;
     team->context = context;
     team->count = count;
-    team->pieces = pieces;
-    __atomic_store_n(&team->finished, 0, __ATOMIC_RELEASE);
-    for (size_t i = 0; i < team->size; i++) {
-        const size_t first = miniml_groups(pieces * i, team->size);
-        const size_t end = miniml_groups(pieces * (i + 1), team->size);
-        __atomic_store_n(&team->members[i].own.run, (unsigned)(first | end << 16),
-                         __ATOMIC_RELEASE);
-    }
-    announce_job(team);
+    team->pieces = miniml_min(count, team->size * PIECES_PER_MEMBER);
+    miniml_atomic_store(&team->unfinished, (unsigned)team->pieces);
+    for (size_t i = 0; i < team->size; i++)
+        miniml_atomic_store(&team->members[i].own.run,
+                            RUN(0, first_piece(team, i + 1) - first_piece(team, i), team->size));
+    raise_event(&team->announced);
     do_pieces(team, 0);
-    for (size_t spins = 0; LOAD(team->finished) != pieces; spins++)
-        if (spins >= BUSY_SPINS)
-            miniml_thread_yield();
+    await_event(&team->finished, finished);
 }
 
 #else
@@ -167,6 +199,12 @@ miniml_team *miniml_team_start(const miniml_allocator *allocator, size_t limit, 
     (void)allocator;
     (void)limit;
     (void)useful;
+    return NULL;
+}
+
+miniml_team *miniml_team_borrow(miniml_team *team, size_t most) {
+    (void)team;
+    (void)most;
     return NULL;
 }
 

@@ -10,7 +10,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ITEMS 5000
 
@@ -120,6 +122,67 @@ START_TEST(idle_members_sleep_then_wake_to_share_a_job_and_take_no_signals) {
 }
 END_TEST
 
+static void note_fault(int number) {
+    _exit(number);
+}
+
+static void fault_in_a_worker(void *context, size_t begin, size_t end, size_t member) {
+    (void)begin;
+    (void)end;
+    if (member > 0)
+        raise(*(int *)context); /* if it is blocked, it only stays pending */
+    nanosleep(&(struct timespec){0, 1000000}, NULL);
+}
+
+START_TEST(the_hosts_handler_sees_a_workers_fault) {
+    int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL}, status = 0;
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(faults[_i], note_fault);
+        miniml_team *team = miniml_team_start(&plain, 2, 2);
+        for (int job = 0; team && job < 50; job++)
+            miniml_team_run(team, 32, fault_in_a_worker, &faults[_i]);
+        _exit(0);
+    }
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(WEXITSTATUS(status), MINIML_THREADS ? faults[_i] : 0);
+}
+END_TEST
+
+static void keep_the_caller_waiting(void *context, size_t begin, size_t end, size_t member) {
+    (void)begin;
+    (void)end;
+    if (member == 0) {
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
+    } else {
+        await_sleep();
+        *(bool *)context = true;
+    }
+}
+
+START_TEST(a_caller_who_waits_for_a_member_sleeps) {
+    miniml_team *team = miniml_team_start(&plain, 2, 2);
+    for (bool slept = !team; !slept;)
+        miniml_team_run(team, 2, keep_the_caller_waiting, &slept);
+    miniml_team_stop(team);
+}
+END_TEST
+
+START_TEST(a_borrowed_team_has_one_user_and_only_the_members_asked_for) {
+    miniml_team *pool = miniml_team_start(&plain, 5, 5);
+    tally *t = held_memory(1, sizeof *t);
+    for (size_t job = 0; job < 3000; job++) {
+        const size_t most = 2 + job % 5;
+        miniml_team *team = miniml_team_borrow(pool, most);
+        ASSERT_THAT(miniml_team_size(team) == expected_size(miniml_min(most, 5)));
+        ASSERT_THAT(!miniml_team_borrow(pool, 2));
+        run_and_check(team, t, job % 100 == 99 ? ITEMS : job % 70);
+        miniml_team_stop(team);
+    }
+    miniml_team_stop(pool);
+}
+END_TEST
+
 START_TEST(a_team_makes_do_with_the_memory_and_threads_that_it_gets) {
     allocation_counter counter = {.fail_at = _i < 2 ? (size_t)_i + 1 : 0};
     const miniml_allocator allocator = counting_allocator(&counter);
@@ -154,10 +217,12 @@ START_TEST(a_small_fit_starts_no_thread) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite =
-        SUITE("team", a_team_is_no_larger_than_its_job_its_limit_or_the_machine,
-              idle_members_sleep_then_wake_to_share_a_job_and_take_no_signals,
-              a_fit_gives_the_same_bits_whichever_thread_is_refused, a_small_fit_starts_no_thread);
+    Suite *suite = SUITE("team", a_team_is_no_larger_than_its_job_its_limit_or_the_machine,
+                         idle_members_sleep_then_wake_to_share_a_job_and_take_no_signals,
+                         a_fit_gives_the_same_bits_whichever_thread_is_refused,
+                         a_small_fit_starts_no_thread, a_caller_who_waits_for_a_member_sleeps,
+                         a_borrowed_team_has_one_user_and_only_the_members_asked_for);
+    suite_add_loop(suite, the_hosts_handler_sees_a_workers_fault, 4);
     suite_add_loop(suite, every_item_is_done_once_in_job_after_job, 5);
     suite_add_loop(suite, a_team_makes_do_with_the_memory_and_threads_that_it_gets, 5);
     return suite;
