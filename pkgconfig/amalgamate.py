@@ -109,10 +109,10 @@ def group_end(tokens: list[str], start: int) -> int:
 
 
 def groups(tokens: list[str]) -> Iterator[list[str]]:
-    """Each token alone, but a bracket with all that it holds. Attributes are left out."""
+    """Each token alone, but a bracket with all that it holds. Attributes and asm are left out."""
     start = 0
     while start < len(tokens):
-        if tokens[start] == "__attribute__":
+        if tokens[start] in ("__attribute__", "__asm__"):
             start = group_end(tokens, start + 1)
             continue
         end = group_end(tokens, start)

@@ -2,11 +2,11 @@
 
 #ifdef MINIML_X86
 
-#include <immintrin.h>
+#include "kernels/vector_x86.h"
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2,fma,bmi,popcnt,prfchw"))),                \
                              apply_to = function)
-#else
+#elif defined(__GNUC__)
 #pragma GCC push_options
 #pragma GCC target("avx2,fma,bmi,popcnt,prfchw")
 #endif
@@ -18,7 +18,7 @@
 
 #ifdef __clang__
 #pragma clang attribute pop
-#else
+#elif defined(__GNUC__)
 #pragma GCC pop_options
 #endif
 

@@ -4,14 +4,15 @@
 
 #ifdef MINIML_SIMDE /* for testing these kernels on a CPU that lacks AVX-512 */
 #include "support/simde_avx512.h"
-#elif defined(__clang__)
-#include <immintrin.h>
+#else
+#include "kernels/vector_x86.h"
+#ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx512f,avx2,fma,bmi,popcnt,prfchw"))),        \
                              apply_to = function)
-#else
-#include <immintrin.h>
+#elif defined(__GNUC__)
 #pragma GCC push_options
 #pragma GCC target("avx512f,avx2,fma,bmi,popcnt,prfchw")
+#endif
 #endif
 
 #include "kernels/vector_avx512.h"
@@ -21,7 +22,7 @@
 
 #if !defined(MINIML_SIMDE) && defined(__clang__)
 #pragma clang attribute pop
-#elif !defined(MINIML_SIMDE)
+#elif !defined(MINIML_SIMDE) && defined(__GNUC__)
 #pragma GCC pop_options
 #endif
 

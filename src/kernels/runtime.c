@@ -5,18 +5,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(MINIML_X86) && defined(MINIML_MICROSOFT_C)
+
+static bool has_all(unsigned long long word, unsigned bits) {
+    return (word & bits) == bits;
+}
+
+/* The CPU must have the instructions, and the system must save their registers. */
+static void ask_cpu(bool *avx2, bool *avx512) {
+    enum { FMA = 1 << 12, OSXSAVE = 1 << 27, AVX = 1 << 28, BMI = 1 << 3, AVX2 = 1 << 5 };
+    enum { AVX512F = 1 << 16, SAVES_YMM = 0x06, SAVES_ZMM = 0xE0 };
+    int words[4];
+    __cpuid(words, 1);
+    *avx2 = *avx512 = false;
+    if (!has_all((unsigned)words[2], FMA | OSXSAVE | AVX))
+        return;
+    const unsigned long long saved = _xgetbv(0);
+    __cpuidex(words, 7, 0);
+    *avx2 = has_all(saved, SAVES_YMM) && has_all((unsigned)words[1], BMI | AVX2);
+    *avx512 = *avx2 && has_all(saved, SAVES_ZMM) && has_all((unsigned)words[1], AVX512F);
+}
+
+#elif defined(MINIML_X86)
+
+static void ask_cpu(bool *avx2, bool *avx512) {
+    __builtin_cpu_init();
+    *avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+            __builtin_cpu_supports("bmi");
+#ifdef MINIML_SIMDE
+    *avx512 = *avx2;
+#else
+    *avx512 = *avx2 && __builtin_cpu_supports("avx512f");
+#endif
+}
+
+#endif
+
 const miniml_kernels *miniml_kernels_usable(size_t index) {
     const miniml_kernels *usable[3];
     size_t count = 0;
 #ifdef MINIML_X86
-    __builtin_cpu_init();
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                      __builtin_cpu_supports("bmi");
-#ifdef MINIML_SIMDE
-    const bool avx512 = avx2;
-#else
-    const bool avx512 = avx2 && __builtin_cpu_supports("avx512f");
-#endif
+    bool avx2 = false, avx512 = false;
+    ask_cpu(&avx2, &avx512);
     if (avx512)
         usable[count++] = &miniml_kernels_avx512;
     if (avx2)

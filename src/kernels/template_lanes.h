@@ -91,8 +91,10 @@ INLINED vec vec_log(vec x) {
 }
 
 INLINED size_t count_bits(uint64_t word) {
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#if defined(MINIML_GNU_C)
     return (size_t)__builtin_popcountll(word);
+#elif defined(MINIML_X86) && LANES > 4
+    return (size_t)__popcnt64(word);
 #else
     word -= word >> 1 & UINT64_C(0x5555555555555555);
     word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
@@ -103,8 +105,12 @@ INLINED size_t count_bits(uint64_t word) {
 
 /* `word` is not 0. */
 INLINED size_t lowest_bit(uint64_t word) {
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#if defined(MINIML_GNU_C)
     return (size_t)__builtin_ctzll(word);
+#elif defined(MINIML_X86)
+    unsigned long bit;
+    _BitScanForward64(&bit, word);
+    return bit;
 #else
     return count_bits(~word & (word - 1));
 #endif

@@ -20,14 +20,17 @@
 
 /* Loops over registers must be unrolled, with their bounds known, for the arrays to vanish.
  * MINIML_SMALL gives that speed up for less code, which also compiles far faster. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) &&                   \
-    !defined(MINIML_SMALL)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__OPTIMIZE__) &&                          \
+    !defined(__OPTIMIZE_SIZE__) && !defined(MINIML_SMALL)
 #define INLINED static inline __attribute__((always_inline))
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
+#elif defined(_MSC_VER) && !defined(__clang__) && !defined(MINIML_SMALL)
+#define INLINED static __forceinline
+#define UNROLLED /* it has no such pragma */
 #else
 #define INLINED static inline
 #define UNROLLED
