@@ -22,7 +22,7 @@ make demo            train a classifier and an autoencoder on the bundled data
 make examples        build/examples/
 make install         also uninstall; PREFIX, LIBDIR, INCLUDEDIR, BINDIR, MANDIR, DESTDIR
 make amalgamation    build/amalgamation/miniml.c and miniml.h
-make dist            a tarball of the last commit, under build/
+make dist            a tarball of the last commit and its amalgamation, under build/
 make setup           install Check if it is missing
 make test            TESTS="matrix text/test_json" for some; AMALGAMATED=1 tests that form
 make coverage        line coverage of src/
@@ -173,8 +173,9 @@ bin = $(call quote,$(DESTDIR)$(BINDIR))
 lib = $(call quote,$(DESTDIR)$(LIBDIR))
 headers = $(call quote,$(DESTDIR)$(INCLUDEDIR))
 man = $(call quote,$(DESTDIR)$(MANDIR)/man1)
-fill = LIBDIR=$(call quote,$(LIBDIR)) INCLUDEDIR=$(call quote,$(INCLUDEDIR)) VERSION=$(VERSION) \
-  SHARED_FILE=$(SHARED_FILE) SONAME=$(SONAME) SYSTEM_LIBS='$(strip $(SYSTEM_LIBS))' pkgconfig/fill
+fill = PREFIX=$(call quote,$(PREFIX)) LIBDIR=$(call quote,$(LIBDIR)) \
+  INCLUDEDIR=$(call quote,$(INCLUDEDIR)) VERSION=$(VERSION) SHARED_FILE=$(SHARED_FILE) \
+  SONAME=$(SONAME) SYSTEM_LIBS='$(strip $(SYSTEM_LIBS))' pkgconfig/fill
 refresh_loader = $(if $(DESTDIR),,@[ "$$(id -u) $$(uname)" != "0 Linux" ] || $(LDCONFIG) || true)
 
 install: all
@@ -196,9 +197,14 @@ uninstall:
 	rm -rf $(lib)/cmake/miniml
 	$(refresh_loader)
 
+# The amalgamation in it is of that commit too, and not of the work tree.
+DIST := miniml-$(VERSION)
 dist:
-	@mkdir -p build
-	git archive --prefix=miniml-$(VERSION)/ -o build/miniml-$(VERSION).tar.gz HEAD
+	$(Q)rm -rf build/dist && mkdir -p build/dist && git archive HEAD | tar -x -C build/dist
+	$(Q)$(MAKE) -s -C build/dist amalgamation
+	git archive --prefix=$(DIST)/amalgamation/ \
+	  $(addprefix --add-file=build/dist/build/amalgamation/miniml.,c h) \
+	  --prefix=$(DIST)/ -o build/$(DIST).tar.gz HEAD
 
 amalgamation: build/amalgamation/miniml.c
 
