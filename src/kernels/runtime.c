@@ -1,5 +1,6 @@
 #include "kernels/runtime.h"
 
+#include "base/memory.h"
 #include "kernels/kernels.h"
 
 #include <stdlib.h>
@@ -88,6 +89,8 @@ miniml_status miniml_runtime_init(miniml_runtime *runtime, const miniml_options 
                            "an allocator needs both allocate and release");
     runtime->allocator = options->allocator;
     runtime->threads = options->threads;
+    if (options->size > offsetof(miniml_options, pool))
+        runtime->pool = options->pool;
     return MINIML_OK;
 }
 
@@ -98,8 +101,42 @@ miniml_status miniml_options_check_size(const miniml_options *options, miniml_er
     return MINIML_OK;
 }
 
+/* ---- Threads ---- */
+
+struct miniml_pool {
+    miniml_team *team;
+};
+
+miniml_status miniml_pool_create(miniml_pool **pool, const miniml_options *options,
+                                 miniml_error *error) {
+    MINIML_REQUIRE_OUT(pool, error);
+    miniml_runtime runtime;
+    MINIML_TRY(miniml_runtime_init(&runtime, options, error));
+    *pool = miniml_allocate(&runtime.allocator, 1, sizeof **pool);
+    if (!*pool)
+        return MINIML_NO_MEMORY(error);
+    (*pool)->team = miniml_team_start(&runtime.allocator, runtime.threads, MINIML_MAX_THREADS);
+    return MINIML_OK;
+}
+
+void miniml_pool_free(miniml_pool *pool) {
+    if (pool)
+        miniml_team_stop(pool->team);
+    miniml_release(pool);
+}
+
+static size_t threads_for(double work, double work_each, size_t limit) {
+    const size_t most = limit ? miniml_min(limit, MINIML_MAX_THREADS) : MINIML_MAX_THREADS;
+    return work < work_each * (double)most ? (size_t)(work / work_each) : most;
+}
+
 miniml_team *miniml_runtime_team(const miniml_runtime *runtime, double work) {
-    const double useful = work / MINIML_WORK_PER_THREAD;
+    if (runtime->pool) {
+        miniml_team *pooled = runtime->pool->team;
+        if (!pooled ||
+            miniml_team_borrow(pooled, threads_for(work, MINIML_WORK_PER_LOAN, runtime->threads)))
+            return pooled;
+    }
     return miniml_team_start(&runtime->allocator, runtime->threads,
-                             useful < MINIML_MAX_THREADS ? (size_t)useful : MINIML_MAX_THREADS);
+                             threads_for(work, MINIML_WORK_PER_THREAD, runtime->threads));
 }
