@@ -9,12 +9,12 @@
  * Ownership  A first argument of type `T **` receives a new object, or NULL on failure. Give it to
  *            the matching `_free`, which accepts NULL. A returned pointer belongs to the object
  *            that it came from, and lasts until that object is changed or freed. No call keeps a
- *            pointer that you pass, except the `_view` calls and the callbacks in the options.
+ *            pointer that you pass, except the `_view` calls and the options' callbacks and pool.
  * Threads    Any number of threads may use an object through `const` pointers at once. A call that
- *            takes it without `const` needs it to itself. The library's own threads end before the
- *            call that started them returns, and callbacks run on the calling thread.
- * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator and
- *            thread limit that it was made with, and passes them to the objects made from it.
+ *            takes it without `const` needs it to itself. The library's own threads, but for a
+ *            pool's, end before the call returns, and callbacks run on the calling thread.
+ * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator,
+ *            thread limit and pool that it was made with, and passes them to objects made from it.
  * Numbers    Cells are float32, in rows. NaN and infinity are refused. Indexes count from 0.
  *
  * The library never prints or exits, and has no global state.
@@ -42,6 +42,7 @@
 extern "C" {
 #endif
 
+typedef struct miniml_pool miniml_pool;
 typedef struct miniml_matrix miniml_matrix;
 typedef struct miniml_dataset miniml_dataset;
 typedef struct miniml_classifier miniml_classifier;
@@ -212,6 +213,9 @@ typedef struct miniml_options {
     int header;              /* whether a table's first row holds names: 1, 0 or MINIML_AUTO */
     int index_base;          /* libsvm's first column: 1, 0 or MINIML_AUTO */
     int keep_unlabelled;     /* keep every row, to predict on; the dataset then has no targets */
+
+    /* Where the work runs, again. It must outlive every object that is made with it. */
+    miniml_pool *pool; /* threads to use instead of starting some in each call; or NULL */
 } miniml_options;
 
 #define miniml_options_init(options, preset)                                                       \
@@ -230,6 +234,14 @@ MINIML_API const char *miniml_options_help(size_t index);
 
 /* The word for a value of a named option, such as "relu" for "activation"; NULL if it has none. */
 MINIML_API const char *miniml_options_word(const char *name, int value);
+
+/* Threads that wait between calls, so that calls too short to start their own can use them. It
+ * takes the `threads` and `allocator` of `options`, and makes do with the threads that it can get.
+ * Any number of objects and threads may share one: a call that finds it busy goes on as if there
+ * were none. The child of a fork must neither use nor free it. */
+MINIML_API miniml_status miniml_pool_create(miniml_pool **pool, const miniml_options *options,
+                                            miniml_error *error);
+MINIML_API void miniml_pool_free(miniml_pool *pool);
 
 /* ---- Matrices -------------------------------------------------------------------------------- */
 

@@ -4,6 +4,10 @@
 #ifndef MINIML_CLI_H
 #define MINIML_CLI_H
 
+#if defined(_MSC_VER) && !defined(_CRT_SECURE_NO_WARNINGS)
+#define _CRT_SECURE_NO_WARNINGS
+#endif
+
 #include <math.h>
 #include <miniml.h>
 #include <stdbool.h>

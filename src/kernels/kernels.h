@@ -10,10 +10,12 @@
 
 #include <math.h>
 
-#if !defined(MINIML_PORTABLE) && defined(__GNUC__) && defined(__x86_64__)
+#if defined(MINIML_MICROSOFT_C) && defined(_M_X64) && !defined(_M_ARM64EC)
 #define MINIML_X86 1
-#elif !defined(MINIML_PORTABLE) && defined(__GNUC__) && defined(__aarch64__) &&                    \
-    !defined(__AARCH64EB__)
+#include <intrin.h>
+#elif defined(MINIML_GNU_C) && defined(__x86_64__) && !defined(__arm64ec__)
+#define MINIML_X86 1
+#elif defined(MINIML_GNU_C) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define MINIML_ARM 1
 #endif
 
@@ -30,8 +32,11 @@ static inline size_t miniml_stride(size_t width) {
     return miniml_padded(width) | MINIML_LINE;
 }
 
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#if defined(MINIML_GNU_C)
 #define MINIML_PREFETCH(address, writes, nearness) __builtin_prefetch(address, writes, nearness)
+#elif defined(MINIML_X86)
+#define MINIML_PREFETCH(address, writes, nearness)                                                 \
+    _mm_prefetch((const char *)(address), (nearness) == 3 ? _MM_HINT_T0 : _MM_HINT_T1)
 #else
 #define MINIML_PREFETCH(address, writes, nearness) (void)(address)
 #endif

@@ -9,6 +9,7 @@
 /* Threads: two virtual cores of Zen 4, on one die and on two. */
 #define MINIML_WORK_PER_THREAD 1.2e7 /* a call's, to repay starting and ending a thread */
 #define MINIML_SHARED_WORK 4e5       /* a product's, to repay the cache traffic of sharing it */
+#define MINIML_WORK_PER_LOAN 4e5     /* a call's, to repay each thread that a pool lends it */
 #define MINIML_SHARED_STEP 1.6e6     /* a step's largest product's, to repay its other work too */
 
 /* Blocks: sized for caches of 32 KB and 256 KB, and timed on Zen 4 and Zen 5. */

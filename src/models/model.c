@@ -206,6 +206,7 @@ miniml_status miniml_model_set_options(miniml_model *model, const miniml_options
     whole.allocator = model->runtime.allocator;
     model->options = whole;
     model->runtime.threads = whole.threads;
+    model->runtime.pool = whole.pool;
     return MINIML_OK;
 }
 

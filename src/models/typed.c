@@ -276,6 +276,7 @@ miniml_status miniml_pca_fit(miniml_pca **pca, const miniml_matrix *x, size_t co
     MINIML_TRY(miniml_options_take(&given, options, MINIML_PRESET_PCA, error));
     miniml_options_init(&own, MINIML_PRESET_PCA);
     own.threads = given.threads;
+    own.pool = given.pool;
     own.allocator = given.allocator;
     own.scale = given.scale;
     own.seed = given.seed;

@@ -67,6 +67,7 @@ static miniml_status create_model(miniml_model **model, const loading *job, mini
     miniml_options options;
     MINIML_TRY(miniml_options_read(&options, job->objects[OPTIONS], error));
     options.threads = job->host.threads;
+    options.pool = job->host.pool;
     options.allocator = job->host.allocator;
     options.progress = job->host.progress;
     options.progress_context = job->host.progress_context;

@@ -41,7 +41,7 @@ static const binary_format double_format = {53, -1074, 0x7ff0000000000000};
 /* ---- Reading ----------------------------------------------------------------------------------
  */
 
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#ifdef MINIML_GNU_C
 #define HOT                                                                                        \
     static inline __attribute__((always_inline)) /* so that a numeral lives in registers           \
                                                   */
@@ -64,7 +64,7 @@ typedef struct numeral {
 
 /* How many bytes come before the first whose top bit is set. No other bits are. */
 HOT size_t count_unmarked(uint64_t marks) {
-#if defined(__GNUC__) && !defined(MINIML_PORTABLE)
+#ifdef MINIML_GNU_C
     return marks ? (size_t)__builtin_ctzll(marks) / 8 : 8;
 #else
     return (size_t)((((marks - 1) & ~marks) >> 7 & ONES) * ONES >> 56);
