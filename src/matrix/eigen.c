@@ -1,9 +1,43 @@
+/* Householder's reflections make the matrix tridiagonal, and the QR method's rotations make that
+ * diagonal. Undoing them all, on columns of the identity, gives just the eigenvectors that are
+ * wanted, which are orthogonal however close their values lie. */
 #include "matrix/eigen.h"
+
+#include "base/memory.h"
 
 #include <float.h>
 #include <string.h>
 
-static double dot(const double *a, const double *b, size_t count) {
+#define MOST_SHARES 8        /* of a pass over the matrix, each with its own sums */
+#define SHARE_ROWS 192       /* the fewest that are worth a share */
+#define LEAST_LOG 65536      /* rotations: a small matrix has room for all of its own */
+#define UNDONE_AT_ONCE 16384 /* rotations, which stay in the cache from strip to strip */
+#define REFLECTED_AT_ONCE 64
+#define ROTATION_WORK 900 /* the multiply-adds that fit the time of a root and a division */
+
+typedef struct decomposition {
+    miniml_solver *solver;
+    const miniml_double_kernels *kernels;
+    miniml_doubles matrix; /* row i ends up with the u of its reflection I - u u' */
+    size_t n, wanted;
+    double negligible;
+    miniml_symmetric_pass pass;
+    miniml_doubles images; /* one row for each share of the pass */
+    size_t active;         /* the rows that the pass covers */
+    miniml_rotation *log;
+    size_t log_size;
+    size_t first, count; /* the rotations or reflections that are being undone */
+    double *strips;      /* of the eigenvectors, each n x MINIML_DOUBLE_STRIP */
+    double *values;
+} decomposition;
+
+/* The cell left of diagonal[i] is beside[i]. Rows past `last` are already diagonal. */
+typedef struct tridiagonal {
+    double *diagonal, *beside; /* one block of 2 n */
+    size_t last, sweeps;
+} tridiagonal;
+
+static double dot_doubles(const double *a, const double *b, size_t count) {
     double sums[4] = {0};
     size_t i = 0;
     for (; i + 4 <= count; i += 4)
@@ -14,60 +48,85 @@ static double dot(const double *a, const double *b, size_t count) {
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
-/* Householder's reduction, from the last row up. It leaves the diagonal in `diagonal`, the cell
- * left of row i's in beside[i], and in each row the vector v of its reflection I - v v'. */
-static void tridiagonalize(double *matrix, size_t n, double *diagonal, double *beside) {
-    for (size_t i = n; i-- > 0;) {
-        double *v = matrix + i * n;
-        const double length = sqrt(dot(v, v, i));
-        diagonal[i] = v[i];
-        beside[i] = i > 0 && v[i - 1] > 0 ? -length : length;
-        if (length == 0)
-            continue;
-        v[i - 1] -= beside[i];
-        const double scale = sqrt(2 / dot(v, v, i));
-        for (size_t j = 0; j < i; j++)
-            v[j] *= scale;
+/* Fills the squares on the diagonal, as the pass needs, and returns the longest row's length. */
+static double prepare_matrix(miniml_doubles matrix) {
+    double longest = 0;
+    for (size_t i = 0; i < matrix.rows; i++) {
+        const double *row = miniml_doubles_row(matrix, i);
+        for (size_t j = i - i % MINIML_DOUBLE_LINE; j < i; j++)
+            miniml_doubles_row(matrix, j)[i] = row[j];
+        longest = fmax(longest, dot_doubles(row, row, i + 1));
+    }
+    return sqrt(longest);
+}
 
-        double *w = beside; /* its first i cells are not yet in use */
-        for (size_t j = 0; j < i; j++)
-            w[j] = dot(matrix + j * n, v, i);
-        const double half = dot(w, v, i) / 2;
-        for (size_t j = 0; j < i; j++)
-            w[j] -= half * v[j];
-        for (size_t j = 0; j < i; j++)
-            for (size_t k = 0; k < i; k++)
-                matrix[j * n + k] -= v[j] * w[k] + w[j] * v[k];
+static void pass_shares(void *context, size_t begin, size_t end, size_t member) {
+    const decomposition *job = context;
+    miniml_symmetric_pass pass = job->pass;
+    (void)member;
+    for (size_t share = begin; share < end; share++) {
+        pass.image = miniml_doubles_row(job->images, share);
+        memset(pass.image, 0, miniml_double_padded(job->active) * sizeof(double));
+        for (size_t row = share * MINIML_DOUBLE_LINE; row < job->active;
+             row += job->images.rows * MINIML_DOUBLE_LINE)
+            job->kernels->pass_symmetric(&pass, row);
     }
 }
 
-/* Multiplies the reflections together in place, growing the product from the top left. */
-static void gather_reflections(double *matrix, size_t n) {
-    for (size_t i = 0; i < n; i++) {
-        double *v = matrix + i * n;
-        for (size_t j = 0; j < i; j++) {
-            double *row = matrix + j * n;
-            const double along = dot(row, v, i);
-            for (size_t k = 0; k < i; k++)
-                row[k] -= along * v[k];
-            row[i] = 0;
-        }
-        memset(v, 0, i * sizeof *v);
-        v[i] = 1;
+/* Replaces `count` cells by the u that reflects them onto the last, and returns that cell. */
+static double make_reflection(double *cells, size_t count, double negligible) {
+    const double length = sqrt(dot_doubles(cells, cells, count));
+    if (length <= negligible) {
+        memset(cells, 0, count * sizeof *cells);
+        return 0;
+    }
+    const double reflected = cells[count - 1] > 0 ? -length : length;
+    const double scale = 1 / sqrt(length * (length + fabs(cells[count - 1])));
+    cells[count - 1] -= reflected;
+    for (size_t j = 0; j < count; j++)
+        cells[j] *= scale;
+    return reflected;
+}
+
+/* From the last row up. A reflection changes the rows above by v w' + w v', which is put off until
+ * the next one's product, so that each takes one pass over the matrix. */
+static void tridiagonalize(decomposition *job, miniml_doubles room, const tridiagonal *result) {
+    double *v = miniml_doubles_row(room, MOST_SHARES);
+    double *w = miniml_doubles_row(room, MOST_SHARES + 1);
+    double *u = miniml_doubles_row(room, MOST_SHARES + 2);
+    for (size_t i = job->n; i-- > 0 && !job->solver->status;) {
+        double *row = miniml_doubles_row(job->matrix, i);
+        for (size_t j = 0; j <= i; j++)
+            row[j] -= v[i] * w[j] + w[i] * v[j];
+        result->diagonal[i] = row[i];
+        result->beside[i] = make_reflection(row, i, job->negligible);
+        memcpy(u, row, i * sizeof *u);
+        v[i] = w[i] = u[i] = 0;
+
+        size_t shares = 1;
+        while (shares < MOST_SHARES && 2 * shares * SHARE_ROWS <= i)
+            shares *= 2;
+        job->pass = (miniml_symmetric_pass){job->matrix, v, w, u, NULL};
+        job->images = miniml_doubles_rows(room, 0, shares);
+        job->active = i;
+        miniml_solver_run(job->solver, shares, 4 * (double)i * (double)i / (double)shares,
+                          pass_shares, job);
+        const miniml_doubles sum = {w, 1, i, 0};
+        const double one = 1;
+        job->kernels->multiply(&(miniml_double_product){sum, job->images, &one, 0, 0, 1, false});
+        memset(w + i, 0, (miniml_double_padded(i) - i) * sizeof *w);
+        const double half = dot_doubles(w, u, i) / 2;
+        for (size_t j = 0; j < i; j++)
+            w[j] -= half * u[j];
+        memcpy(v, u, i * sizeof *v);
     }
 }
 
-static void rotate(double *restrict upper, double *restrict lower, size_t n, double c, double s) {
-    for (size_t k = 0; k < n; k++) {
-        const double cell = upper[k];
-        upper[k] = c * cell + s * lower[k];
-        lower[k] = c * lower[k] - s * cell;
-    }
-}
-
-/* One implicit QR step with Wilkinson's shift, on rows `first` to `last`. */
-static void chase_bulge(double *vectors, size_t n, double *d, double *e, size_t first,
-                        size_t last) {
+/* One implicit QR step with Wilkinson's shift, on the rows from `first` to the last. */
+static void chase_bulge(const tridiagonal *t, size_t first, miniml_rotation *log) {
+    double *d = t->diagonal;
+    double *e = t->beside;
+    const size_t last = t->last;
     const double gap = (d[last - 1] - d[last]) / 2;
     const double root = sqrt(gap * gap + e[last] * e[last]);
     double x = d[first] - d[last] + e[last] * e[last] / (gap < 0 ? gap - root : gap + root);
@@ -86,86 +145,132 @@ static void chase_bulge(double *vectors, size_t n, double *d, double *e, size_t 
             bulge = s * e[i + 2];
             e[i + 2] *= c;
         }
-        rotate(vectors + i * n, vectors + (i + 1) * n, n, c, s);
+        *log++ = (miniml_rotation){c, s, i};
     }
 }
 
-static void swap(double *a, double *b) {
-    const double kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-void miniml_eigen(double *matrix, size_t n, double *values, double *spare) {
-    const double negligible = DBL_EPSILON * sqrt(dot(matrix, matrix, n * n));
-    double *beside = spare;
-    tridiagonalize(matrix, n, values, beside);
-    gather_reflections(matrix, n);
-    for (size_t last = n - 1, steps = 0; last > 0 && steps < 30 * n; steps++) {
-        size_t first = last;
-        while (first > 0 && fabs(beside[first]) > negligible)
+/* Takes steps until the matrix is diagonal or the log is full, and returns the log's length. */
+static size_t fill_log(const decomposition *job, tridiagonal *t) {
+    size_t logged = 0;
+    while (t->last > 0 && logged + t->last <= job->log_size) {
+        size_t first = t->last;
+        while (first > 0 && fabs(t->beside[first]) > job->negligible)
             first--;
-        if (first == last)
-            last--;
-        else
-            chase_bulge(matrix, n, values, beside, first, last);
+        if (!miniml_solver_continues(job->solver, ROTATION_WORK * (double)(t->last - first)))
+            break;
+        if (first == t->last || t->sweeps++ == 30 * job->n) { /* two a row is usual */
+            t->last--;
+            t->sweeps = 0;
+        } else {
+            chase_bulge(t, first, job->log + logged);
+            logged += t->last - first;
+        }
     }
+    return logged;
+}
 
-    for (size_t i = 0; i < n; i++) {
-        size_t largest = i;
-        for (size_t j = i + 1; j < n; j++)
-            largest = values[j] > values[largest] ? j : largest;
-        swap(&values[i], &values[largest]);
-        for (size_t k = 0; k < n; k++)
-            swap(&matrix[i * n + k], &matrix[largest * n + k]);
+static double *strip_cell(const decomposition *job, size_t row, size_t column) {
+    return job->strips + (column / MINIML_DOUBLE_STRIP * job->n + row) * MINIML_DOUBLE_STRIP +
+           column % MINIML_DOUBLE_STRIP;
+}
+
+/* The other cells are not quite 0, so that no run of small sines makes them subnormal, and slow. */
+static void choose_largest(const decomposition *job, double *diagonal) {
+    for (size_t j = 0; j < job->wanted && miniml_solver_continues(job->solver, 64 * (double)job->n);
+         j++) {
+        size_t largest = 0;
+        for (size_t i = 0; i < job->n; i++) {
+            largest = diagonal[i] > diagonal[largest] ? i : largest;
+            *strip_cell(job, i, j) = 1e-100;
+        }
+        job->values[j] = diagonal[largest];
+        diagonal[largest] = -DBL_MAX;
+        *strip_cell(job, largest, j) = 1;
     }
 }
 
-/* Scales a row to unit length, and returns the length that it had; 0 if too short to trust. */
-static float normalize(const miniml_kernels *kernels, const miniml_cells *row) {
-    float square = 0;
-    kernels->dots(&(miniml_cells){&square, 1, 1, 1}, row, row);
-    if (!(square > 1e-30F))
-        return 0;
-    kernels->combine(row->values, row->values, NULL, 1 / sqrtf(square), MINIML_SCALE, row->width);
-    return sqrtf(square);
+static void rotate_strips(void *context, size_t begin, size_t end, size_t member) {
+    const decomposition *job = context;
+    (void)member;
+    for (size_t strip = begin; strip < end; strip++)
+        job->kernels->rotate(strip_cell(job, 0, strip * MINIML_DOUBLE_STRIP), job->log + job->first,
+                             job->count);
 }
 
-/* Takes from row i its parts along the earlier rows. */
-static void reject(const miniml_kernels *kernels, const miniml_cells *rows, size_t i,
-                   float *parts) {
-    const miniml_cells row = miniml_cells_part(rows, i, 1, 0, rows->width);
-    kernels->dots(&(miniml_cells){parts, 1, i, i}, &row, rows);
-    for (size_t j = 0; j < i; j++)
-        parts[j] = -parts[j];
-    for (size_t column = 0; i > 0 && column < rows->width; column += kernels->panel)
-        kernels->multiply(&(miniml_block){.rows = 1,
-                                          .depth = i,
-                                          .width = miniml_min(kernels->panel, rows->width - column),
-                                          .a = parts,
-                                          .a_depth_step = 1,
-                                          .b = rows->values + column,
-                                          .b_step = rows->stride,
-                                          .c = row.values + column,
-                                          .accumulate = true});
+static void reflect_strips(void *context, size_t begin, size_t end, size_t member) {
+    const decomposition *job = context;
+    (void)member;
+    for (size_t strip = begin; strip < end; strip++)
+        for (size_t i = job->first; i < job->first + job->count; i++)
+            job->kernels->reflect(strip_cell(job, 0, strip * MINIML_DOUBLE_STRIP),
+                                  miniml_doubles_row(job->matrix, i), i);
 }
 
-/* Gram and Schmidt's method, repeated on a row until a pass no longer takes much from it. */
-void miniml_orthonormalize(const miniml_kernels *kernels, const miniml_cells *rows, uint32_t key,
-                           float *spare) {
-    miniml_draw draw = {key, 0, 0};
-    for (size_t i = 0; i < rows->rows; i++) {
-        const miniml_cells row = miniml_cells_part(rows, i, 1, 0, rows->width);
-        float kept = normalize(kernels, &row) > 0 ? 1 : 0; /* the share left of its length */
-        do {
-            if (kept < 1e-6F) {
-                memset(row.values, 0, row.width * sizeof(float));
-                kernels->jitter(&row, draw, 1);
-                draw.first += (uint32_t)row.width;
-                normalize(kernels, &row);
-            }
-            reject(kernels, rows, i, spare);
-            kept = normalize(kernels, &row);
-        } while (kept < 0.7F);
+static void run_on_strips(decomposition *job, double work_per_column, miniml_task *task) {
+    miniml_solver_run(job->solver, miniml_groups(job->wanted, MINIML_DOUBLE_STRIP),
+                      work_per_column * MINIML_DOUBLE_STRIP, task, job);
+}
+
+/* Leaves the tridiagonal matrix's eigenvectors in the strips. The rotations are undone last first,
+ * and would take several times the matrix's memory. So if the log fills, the later ones are dealt
+ * with, and these are then worked out again. That goes about five calls deep. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void diagonalize(decomposition *job, tridiagonal *t) {
+    double *block = miniml_solver_allocate(job->solver, job->n, 2 * sizeof *block);
+    if (!block)
+        return;
+    memcpy(block, t->diagonal, 2 * job->n * sizeof *block);
+    tridiagonal later = {block, block + job->n, t->last, t->sweeps};
+    job->first = fill_log(job, &later);
+    if (later.last == 0) {
+        choose_largest(job, later.diagonal);
+    } else {
+        diagonalize(job, &later);
+        job->first = fill_log(job, t);
     }
+    miniml_release(block);
+    while (job->first > 0) {
+        job->count = miniml_min(UNDONE_AT_ONCE, job->first);
+        job->first -= job->count;
+        run_on_strips(job, 4 * (double)job->count, rotate_strips);
+    }
+}
+
+double miniml_eigen_work(size_t side, size_t wanted) {
+    const double n = (double)side;
+    return n * n * (4 * n / 3 + 2 * ROTATION_WORK + 6 * (double)wanted);
+}
+
+void miniml_eigen(miniml_solver *solver, miniml_doubles matrix, double *values,
+                  miniml_doubles vectors) {
+    const size_t n = matrix.rows;
+    decomposition job = {.solver = solver, .matrix = matrix, .n = n, .wanted = vectors.width};
+    job.kernels = &solver->runtime->kernels->doubles;
+    job.values = values;
+    job.log_size = miniml_min(n * n / 4 + LEAST_LOG, 2 * n * n);
+    job.log = miniml_solver_allocate(solver, job.log_size, sizeof *job.log);
+    job.strips = miniml_solver_allocate(solver, n * miniml_groups(job.wanted, MINIML_DOUBLE_STRIP),
+                                        MINIML_DOUBLE_STRIP * sizeof(double));
+    const miniml_doubles room = miniml_doubles_new(solver, MOST_SHARES + 3, n);
+    double *block = miniml_solver_allocate(solver, n, 2 * sizeof *block);
+    if (block) {
+        tridiagonal t = {block, block + n, n - 1, 0};
+        job.negligible = DBL_EPSILON / 2 * prepare_matrix(matrix);
+        tridiagonalize(&job, room, &t);
+        diagonalize(&job, &t);
+    }
+    for (job.first = 0; job.first < n; job.first += job.count) {
+        job.count = miniml_min(REFLECTED_AT_ONCE, n - job.first);
+        run_on_strips(&job, 4 * (double)job.count * (double)(job.first + job.count),
+                      reflect_strips);
+    }
+    for (size_t j = 0; j < job.wanted && miniml_solver_continues(solver, 512 * (double)n);
+         j += MINIML_DOUBLE_STRIP)
+        miniml_doubles_copy(
+            miniml_doubles_columns(vectors, j, miniml_min(MINIML_DOUBLE_STRIP, job.wanted - j)),
+            (miniml_doubles){strip_cell(&job, 0, j), n, MINIML_DOUBLE_STRIP, MINIML_DOUBLE_STRIP});
+    miniml_release(job.log);
+    miniml_release(job.strips);
+    miniml_release(room.values);
+    miniml_release(block);
 }

@@ -1,296 +1,350 @@
-/* Subspace iteration. A few more axes than are wanted are held as the weights of a linear layer.
- * A pass of the rows through it and back multiplies them by the covariance; they are then turned
- * to the best combinations found so far, and made orthonormal again. */
+/* The components are the eigenvectors of the covariance. Many come from the whole matrix. A few
+ * come from Lanczos's method, which needs only products, so the matrix is formed only if that
+ * saves time. */
 #include "train/pca.h"
 
-#include "base/random.h"
+#include "base/memory.h"
 #include "matrix/eigen.h"
+#include "train/covariance.h"
 
-#include <string.h>
+typedef struct precision {
+    double tolerance;    /* of a residual, beside its eigenvalue */
+    double float_spread; /* the most that the wanted variances may span, for sums in floats */
+} precision;
 
-#define PASS_ROWS 256
-#define MAX_PASSES 30
-#define TOLERANCE 4e-3   /* stop when a pass gains this share of the error that is left */
-#define ROWS_PER_AXIS 64 /* the first passes take only this many rows an axis */
-#define GROWTH 5         /* then one pass takes this many times more, before all rows are used */
+static const precision exact_precision = {1e-7, 1e3};
+static const precision rough_precision = {3e-2, 1e5};
+
+/* Sums in floats take half the time, which counts only for a long matrix that is not thin. Their
+ * rounding is relative to the largest variance, so the result stands only if all are near that. */
+#define FLOAT_LENGTH 16 /* sides */
+#define FLOAT_SIDE 64
+#define FLOAT_RANGE 1e20 /* of the total variance, either side of 1 */
+#define FLAT_SPREAD 10   /* below this, they may even take over from sums in doubles halfway */
+
+#define SIGN_TIE 1e-4 /* cells this close in size are equally large, and the first one counts */
 
 typedef struct search {
-    const miniml_runtime *runtime;
-    miniml_transform transform; /* with the columns centred that are not mostly zeros */
-    size_t wanted, axes, width;
-    uint32_t key;
-    miniml_network layer; /* an output for each axis, and one more that is always 1 */
-    miniml_activations input, output;
-    miniml_workspace workspace;
-    float *sums;           /* the layer's gradient */
-    miniml_cells basis;    /* axes x width, and a row of zeros */
-    miniml_cells image;    /* the covariance times each axis, and then the mean */
-    miniml_cells rotation; /* axes x axes */
-    float *dense;          /* the layer's weights with no padding */
-    float *parts;          /* one an axis */
-    double *vectors, *values, *spare;
-    size_t *some_rows;
-    float farthest; /* the largest coordinate that the last pass saw */
-    double energy;  /* the mean squared length of the first passes' rows, once scaled */
-    double left;    /* the variance that the wanted axes leave out of those rows */
+    miniml_solver *solver;
+    precision precision;
+    miniml_covariance covariance;
+    miniml_doubles matrix; /* has values once it is formed */
+    miniml_operator products;
+    double spent; /* on products with the rows */
 } search;
 
-static size_t axes_for(size_t wanted, size_t width) {
-    return miniml_min(width, miniml_padded(wanted + wanted / 8 + 8) - 1);
-}
-
 double miniml_components_work(const miniml_matrix *x, size_t count) {
-    const double cells =
-        (double)miniml_matrix_entries(x) + (double)x->rows * (double)x->columns / 16;
-    return 8 * cells * (double)axes_for(count, x->columns);
+    const double side = (double)miniml_min(x->rows, x->columns);
+    return ((double)miniml_matrix_entries(x) + side * (double)count) *
+           fmin(side + 64, 8 * (double)miniml_lanczos_products(count));
 }
 
-static miniml_cells take_cells(miniml_arena *arena, size_t rows, size_t width) {
-    const size_t stride = miniml_padded(width);
-    return (miniml_cells){miniml_arena_take(arena, rows + 1, stride * sizeof(float)), rows, width,
-                          stride};
+static miniml_status explain_status(const miniml_solver *solver, miniml_error *error) {
+    if (solver->status == MINIML_ERROR_DATA)
+        return MINIML_FAIL(error, MINIML_ERROR_DATA, "some rows of x are too large for PCA");
+    if (solver->status == MINIML_CANCELLED)
+        return MINIML_FAIL(error, MINIML_CANCELLED, "PCA was cancelled");
+    return solver->status ? MINIML_NO_MEMORY(error) : MINIML_OK;
 }
 
-static void lay_out(search *s, miniml_arena *arena, size_t rows, miniml_team *team) {
-    /* With very wide rows, a batch is kept to a few times the size of the layer. */
-    const size_t batch = miniml_min(rows, s->width > 16384 ? MINIML_WORD : PASS_ROWS);
-    miniml_activations_take(&s->input, arena, batch, s->width);
-    miniml_activations_take(&s->output, arena, batch, s->axes + 1);
-    miniml_workspace_take(&s->workspace, arena, &s->layer, 0, batch, team);
-    s->sums = miniml_arena_take(arena, s->layer.size, sizeof(float));
-    s->basis = take_cells(arena, s->axes, s->width);
-    s->image = take_cells(arena, s->axes, s->width);
-    s->rotation = take_cells(arena, s->axes, s->axes);
-    s->dense = miniml_arena_take(arena, s->axes + 1, s->width * sizeof(float));
-    s->parts = miniml_arena_take(arena, s->axes + 1, sizeof(float));
-    s->vectors = miniml_arena_take(arena, s->axes, s->axes * sizeof(double));
-    s->values = miniml_arena_take(arena, s->axes, sizeof(double));
-    s->spare = miniml_arena_take(arena, s->axes, sizeof(double));
+static void open_covariance(miniml_covariance *covariance) {
+    const miniml_subset *subset = covariance->subset;
+    const size_t width = covariance->transform->width;
+    covariance->gram = subset->count < width;
+    covariance->side = miniml_min(subset->count, width);
+    covariance->length = miniml_max(subset->count, width);
+    covariance->roots = miniml_solver_allocate(covariance->solver, subset->count, sizeof(float));
+    covariance->mean = miniml_solver_allocate(covariance->solver, width, sizeof(double));
+    if (!covariance->mean)
+        return;
+    const double mean_weight = miniml_subset_total_weight(subset) / (double)subset->count;
+    for (size_t i = 0; i < subset->count; i++)
+        covariance->roots[i] = (float)sqrt((double)miniml_subset_weight(subset, i) / mean_weight);
+    if (!miniml_covariance_of_sparse(covariance))
+        miniml_covariance_of_dense(covariance);
 }
 
-static miniml_cells row_of(const miniml_cells *cells, size_t row) {
-    return miniml_cells_part(cells, row, 1, 0, cells->width);
-}
-
-static double square_of(const search *s, const miniml_cells *row) {
-    float square = 0;
-    s->layer.kernels->dots(&(miniml_cells){&square, 1, 1, 1}, row, row);
-    return (double)square;
-}
-
-/* Weights the batch's coordinates, and notes the largest. */
-static void weigh(search *s, miniml_batch batch, double total_weight) {
-    const miniml_cells *cells = &s->output.cells;
-    for (size_t r = 0; r < batch.count; r++) {
-        float *row = cells->values + r * cells->stride;
-        const double weight = (double)miniml_subset_weight(batch.subset, batch.first + r);
-        row[s->axes] = 0;
-        const miniml_cells coordinates = row_of(cells, r);
-        s->farthest = fmaxf(s->farthest, (float)sqrt(square_of(s, &coordinates)));
-        row[s->axes] = 1;
-        s->layer.kernels->combine(row, row, NULL, (float)(weight / total_weight), MINIML_SCALE,
-                                  cells->width);
+static void form_matrix(search *s, bool in_floats) {
+    const size_t side = s->covariance.side;
+    miniml_release(s->matrix.values);
+    s->matrix = miniml_doubles_new(s->solver, side, side);
+    if (s->matrix.values)
+        s->covariance.methods->form(&s->covariance, s->matrix, in_floats);
+    for (size_t first = 0; first < side; first += MINIML_DOUBLE_LINE) {
+        if (!miniml_solver_continues(s->solver, 256 * (double)first))
+            return;
+        const size_t end = miniml_min(first + MINIML_DOUBLE_LINE, side);
+        for (size_t j = 0; j < end; j++)
+            for (size_t i = miniml_max(first, j); i < end; i++)
+                miniml_doubles_row(s->matrix, j)[i] = miniml_doubles_row(s->matrix, i)[j];
     }
+    s->products.work = (double)side * (double)side;
 }
 
-/* image = the subset's covariance times the basis. */
-static void multiply_by_covariance(search *s, const miniml_subset *subset) {
-    const miniml_kernels *kernels = s->layer.kernels;
-    const double total_weight = miniml_subset_total_weight(subset);
-    for (size_t i = 0; i <= s->axes; i++)
-        memcpy(s->dense + i * s->width, row_of(&s->basis, i).values, s->width * sizeof(float));
-    miniml_network_set(&s->layer, s->layer.parameters, 0, s->dense, NULL);
-    memset(s->sums, 0, s->layer.size * sizeof(float));
-    s->farthest = 0;
-
-    const size_t capacity = s->input.mask.step;
-    for (size_t first = 0; first < subset->count; first += capacity) {
-        const miniml_batch batch = {subset, first, miniml_min(capacity, subset->count - first)};
-        miniml_batch_load(&s->input, batch, &s->transform, &s->layer, 0, (miniml_noise){0},
-                          s->workspace.team);
-        miniml_layer_forward(&s->layer, 0, &s->input, &s->output, MINIML_ACTIVATION_LINEAR,
-                             (miniml_dropout){0, 0}, s->workspace.team);
-        weigh(s, batch, total_weight);
-        miniml_layer_learn(&s->layer, 0, &s->input, &s->output.cells,
-                           &(miniml_optimizer_step){.sums = s->sums}, &s->workspace);
-    }
-
-    miniml_network_get(&s->layer, s->sums, 0, s->dense, s->parts); /* the mean coordinates */
-    kernels->copy(&(miniml_cells){s->image.values, s->axes + 1, s->width, s->image.stride},
-                  s->dense, s->width);
-    const float *mean = row_of(&s->image, s->axes).values;
-    for (size_t i = 0; i < s->axes; i++) {
-        float *row = row_of(&s->image, i).values;
-        kernels->combine(row, row, mean, -s->parts[i], MINIML_ADD_MULTIPLE, s->width);
-    }
+/* Whether the matrix is worth forming, if products with the rows would cost `work`. Where it has
+ * more cells than those take, it never is, so it cannot outgrow the rows. */
+static bool forming_pays(const miniml_covariance *covariance, double work) {
+    const double cells = (double)covariance->side * (double)covariance->side;
+    return work >= covariance->form_work && 4 * cells <= covariance->apply_work;
 }
 
-/* Replaces the basis by the image of its best combinations, and returns what that gains. Taking
- * half the smallest variance off them all first makes the unwanted ones fade faster. */
-static double improve(search *s) {
-    const miniml_kernels *kernels = s->layer.kernels;
-    const size_t n = s->axes;
-    float *rotation = s->rotation.values;
-    kernels->dots(&s->rotation, &s->basis, &s->image);
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = 0; j < n; j++)
-            s->vectors[i * n + j] = ((double)rotation[i * s->rotation.stride + j] +
-                                     (double)rotation[j * s->rotation.stride + i]) /
-                                    2;
-    miniml_eigen(s->vectors, n, s->values, s->spare);
-    const double shift = n < s->width ? fmax(s->values[n - 1], 0) / 2 : 0;
-    for (size_t i = 0; i < n; i++) {
-        float *row = row_of(&s->image, i).values;
-        kernels->combine(row, row, row_of(&s->basis, i).values, (float)-shift, MINIML_ADD_MULTIPLE,
-                         s->width);
-    }
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = 0; j < n; j++)
-            rotation[i * s->rotation.stride + j] = (float)s->vectors[i * n + j];
-    for (size_t column = 0; column < s->width; column += kernels->panel)
-        kernels->multiply(&(miniml_block){.rows = n,
-                                          .depth = n,
-                                          .width = miniml_min(kernels->panel, s->width - column),
-                                          .a = rotation,
-                                          .a_row_step = s->rotation.stride,
-                                          .a_depth_step = 1,
-                                          .b = s->image.values + column,
-                                          .b_step = s->image.stride,
-                                          .c = s->basis.values + column,
-                                          .c_step = s->basis.stride});
-
-    double gain = 0;
-    for (size_t i = 0; i < s->wanted && s->values[i] > 1e-7 * s->values[0]; i++) {
-        const miniml_cells axis = row_of(&s->basis, i);
-        const double along = s->values[i] - shift;
-        gain += (square_of(s, &axis) - along * along) / s->values[i];
-    }
-    miniml_orthonormalize(kernels, &s->basis, s->key++, s->parts);
-    return gain;
+static bool is_within_floats(const search *s) {
+    const double variance = s->covariance.trace / (double)s->covariance.subset->count;
+    return variance < FLOAT_RANGE && variance > 1 / FLOAT_RANGE;
 }
 
-static double variance_left(const search *s) {
-    const miniml_cells mean = row_of(&s->image, s->axes);
-    const double variance = s->energy - square_of(s, &mean);
-    double left = variance;
-    for (size_t i = 0; i < s->wanted; i++)
-        left -= s->values[i];
-    return fmax(left, 0) + 5e-4 * variance; /* and what rounding may hide */
+/* How many products are needed depends on the spectrum. So the matrix is formed as soon as those
+ * ahead seem to cost more than that does, or those behind already have. */
+static void apply_covariance(void *context, miniml_doubles image, miniml_doubles vectors,
+                             const miniml_outlook *outlook) {
+    search *s = context;
+    if (!s->matrix.values &&
+        forming_pays(&s->covariance, fmax(s->spent, outlook->products * s->covariance.apply_work)))
+        form_matrix(s, outlook->spread > 0 && outlook->spread < FLAT_SPREAD && is_within_floats(s));
+    if (s->solver->status)
+        return;
+    if (s->matrix.values)
+        miniml_doubles_multiply(s->solver, image, s->matrix, vectors, 0);
+    else
+        s->covariance.methods->apply(&s->covariance, image, vectors);
+    s->spent += s->covariance.apply_work * (double)vectors.width;
 }
 
-/* After the `first` rows, a gain only mends what they misjudged, and little of that survives a
- * pass. False if the rows are too large for floats. */
-static bool converge(search *s, const miniml_subset *subset, bool first, size_t most_passes) {
-    for (size_t pass = 1; pass <= most_passes; pass++) {
-        multiply_by_covariance(s, subset);
-        if (!s->layer.kernels->finite(s->image.values, (s->axes + 1) * s->image.stride))
-            return false;
-        const double gain = improve(s);
-        s->left = first ? variance_left(s) : s->left;
-        if (s->axes == s->width ||
-            (first ? pass > 1 && gain <= TOLERANCE * s->left : gain <= 2 * TOLERANCE * s->left))
-            break;
-    }
-    return true;
+static void decompose(search *s, double *values, miniml_doubles vectors) {
+    if (miniml_lanczos_suits(vectors.rows, vectors.width))
+        miniml_lanczos(s->solver, &s->products, s->precision.tolerance, values, vectors);
+    else
+        miniml_eigen(s->solver, s->matrix, values, vectors);
 }
 
-static bool run_search(search *s, const miniml_subset *few, const miniml_subset *subset) {
-    miniml_orthonormalize(s->layer.kernels, &s->basis, s->key++, s->parts); /* random, from zeros */
-    if (!converge(s, few, true, MAX_PASSES))
+/* Tries a few of the rows, which are too few to come back here, so as seldom to form it twice. */
+static bool floats_may_do(const search *s, size_t wanted) {
+    const miniml_covariance *covariance = &s->covariance;
+    if (!covariance->methods->has_floats || covariance->gram || covariance->side < FLOAT_SIDE ||
+        covariance->length / FLOAT_LENGTH < covariance->side)
         return false;
-    if (few->count == subset->count)
-        return true;
-    const miniml_subset more = miniml_subset_thin(subset, GROWTH * few->count, s->some_rows);
-    return (more.count == subset->count || converge(s, &more, false, 1)) &&
-           converge(s, subset, false, MAX_PASSES);
-}
-
-/* Makes the search's transform: the given one, centred, and shrunk so that rows are about 1 long.
- * Returns by how much; 0 if memory runs out. */
-static float normalize_scaler(search *s, const miniml_subset *subset, miniml_team *team) {
-    s->energy = 1; /* of tf-idf, but for empty rows */
-    if (s->transform.kind == MINIML_SCALE_TFIDF)
-        return 1;
-    miniml_profile *profiles = miniml_subset_profile(subset, s->runtime, team);
-    if (!profiles)
-        return 0;
-    miniml_transform_centre(&s->transform, profiles);
-    double energy = 0;
-    for (size_t c = 0; c < s->width; c++) {
-        const double mean = profiles[c].mean - (double)s->transform.offsets[c];
-        const double factor = (double)s->transform.factors[c];
-        energy += (profiles[c].variance + mean * mean) * factor * factor;
+    const size_t count = 2 * wanted + 32;
+    size_t *rows = miniml_solver_allocate(s->solver, count, sizeof *rows);
+    miniml_subset few = *covariance->subset;
+    few.weights = NULL;
+    miniml_components trial = {0};
+    if (rows) {
+        few = miniml_subset_thin(&few, count, rows);
+        miniml_components_find(&trial, &few, covariance->transform, wanted, true, s->solver, NULL);
     }
-    miniml_release(profiles);
-    const float shrink = energy > 1e-60 ? (float)fmax(1 / sqrt(energy), 1e-37) : 1;
-    for (size_t c = 0; c < s->width; c++)
-        s->transform.factors[c] *= shrink;
-    return shrink;
+    const bool narrow = trial.variances && trial.variances[0] <= s->precision.float_spread *
+                                                                     trial.variances[wanted - 1];
+    miniml_release(trial.variances);
+    miniml_release(rows);
+    return narrow;
 }
 
-/* Each axis gets the sign that makes its largest cell positive. */
-static void report(const search *s, const miniml_transform *transform, float shrink,
-                   miniml_components *components) {
-    const float *mean = row_of(&s->image, s->axes).values;
-    for (size_t c = 0; c < s->width; c++)
-        components->mean[c] = mean[c] / shrink + (s->transform.offsets[c] - transform->offsets[c]) *
-                                                     transform->factors[c];
-    for (size_t i = 0; i < s->wanted; i++) {
-        const float *axis = row_of(&s->basis, i).values;
-        size_t largest = 0;
-        double centre = 0;
-        for (size_t c = 0; c < s->width; c++)
-            largest = fabsf(axis[c]) > fabsf(axis[largest]) ? c : largest;
-        for (size_t c = 0; c < s->width; c++) {
-            components->axes[i * s->width + c] = axis[largest] < 0 ? 0 - axis[c] : axis[c];
-            centre += (double)components->axes[i * s->width + c] * (double)components->mean[c];
+static void find_eigenvectors(search *s, double *values, miniml_doubles vectors) {
+    const miniml_covariance *covariance = &s->covariance;
+    const size_t wanted = vectors.width;
+    const double least_work = covariance->apply_work * (double)miniml_lanczos_products(wanted);
+    const bool whole = !miniml_lanczos_suits(covariance->side, wanted);
+    const bool forms = whole || forming_pays(covariance, least_work);
+    if (s->solver->expected == 0) /* which it is not in a trial */
+        s->solver->expected = s->solver->done + (forms ? covariance->form_work : 4 * least_work) +
+                              (whole ? miniml_eigen_work(covariance->side, wanted) : 0);
+    s->products = (miniml_operator){apply_covariance, s, covariance->apply_work};
+    if (forms && floats_may_do(s, wanted)) {
+        form_matrix(s, true);
+        if (is_within_floats(s)) {
+            decompose(s, values, vectors);
+            if (values[0] <= s->precision.float_spread * values[wanted - 1])
+                return;
         }
-        components->centres[i] = (float)centre;
     }
-    components->reach = s->farthest / shrink;
+    if (forms)
+        form_matrix(s, false);
+    decompose(s, values, vectors);
+}
+
+/* The axes, as columns. Past the rank of the rows, any that are orthogonal to the others serve. */
+static miniml_doubles find_axes(search *s, size_t count, double *values) {
+    miniml_covariance *covariance = &s->covariance;
+    const miniml_doubles vectors =
+        miniml_doubles_new(s->solver, covariance->side, miniml_min(count, covariance->side));
+    if (vectors.values)
+        find_eigenvectors(s, values, vectors);
+    miniml_release(s->matrix.values);
+    if (!covariance->gram)
+        return vectors;
+    const miniml_doubles axes = miniml_doubles_new(s->solver, covariance->length, count);
+    if (axes.values)
+        covariance->methods->to_axes(covariance, axes, vectors);
+    miniml_release(vectors.values);
+    miniml_orthonormalize(s->solver, axes, 0);
+    return axes;
+}
+
+static void fix_sign(float *axis, size_t width) {
+    float largest = 0;
+    for (size_t c = 0; c < width; c++)
+        largest = fabsf(axis[c]) > largest ? fabsf(axis[c]) : largest;
+    size_t first = 0;
+    while ((double)fabsf(axis[first]) < (1 - SIGN_TIE) * (double)largest)
+        first++;
+    const float sign = axis[first] < 0 ? -1.0F : 1.0F;
+    for (size_t c = 0; c < width; c++)
+        axis[c] = sign * axis[c] + 0; /* which leaves no -0 */
+}
+
+static void report(const search *s, miniml_doubles axes, miniml_components *components) {
+    const miniml_covariance *covariance = &s->covariance;
+    const size_t width = components->width;
+    const double rows = (double)covariance->subset->count;
+    components->total_variance = fmax(covariance->trace, 0) / rows;
+    for (size_t c = 0; c < width; c++)
+        components->mean[c] = (float)covariance->mean[c];
+    for (size_t first = 0; first < components->count; first += MINIML_DOUBLE_LINE) {
+        if (!miniml_solver_continues(s->solver, 1024 * (double)width))
+            return;
+        const size_t end = miniml_min(first + MINIML_DOUBLE_LINE, components->count);
+        for (size_t c = 0; c < width; c++)
+            for (size_t i = first; i < end; i++)
+                components->axes[i * width + c] = (float)miniml_doubles_row(axes, c)[i];
+        for (size_t i = first; i < end; i++) {
+            fix_sign(components->axes + i * width, width);
+            double centre = 0;
+            for (size_t c = 0; c < width; c++)
+                centre += (double)components->axes[i * width + c] * covariance->mean[c];
+            components->centres[i] = (float)centre;
+            components->variances[i] =
+                components->variances[i] > 0 ? components->variances[i] / rows : 0;
+        }
+    }
 }
 
 miniml_status miniml_components_find(miniml_components *components, const miniml_subset *subset,
-                                     const miniml_transform *transform, size_t count, uint64_t seed,
-                                     const miniml_runtime *runtime, miniml_team *team,
-                                     miniml_error *error) {
+                                     const miniml_transform *transform, size_t count, bool rough,
+                                     miniml_solver *solver, miniml_error *error) {
     const size_t width = transform->width;
-    search s = {
-        .runtime = runtime, .wanted = count, .axes = axes_for(count, width), .width = width};
-    s.key = (uint32_t)miniml_key(seed, MINIML_FOR_PCA, 0);
-    const miniml_layer layer = {width, s.axes + 1, MINIML_ACTIVATION_LINEAR};
-    miniml_arena arena = {NULL, 0};
-    float shrink = 0;
-    float *block =
-        miniml_allocate(&runtime->allocator, miniml_times(count + 1, width + 1), sizeof(float));
-    const size_t few_rows =
-        s.axes < width ? miniml_min(subset->count, ROWS_PER_AXIS * s.axes) : subset->count;
-    s.some_rows = miniml_allocate(&runtime->allocator, few_rows < subset->count ? few_rows : 0,
-                                  GROWTH * sizeof(size_t));
-    miniml_subset few = *subset;
-    if (block && s.some_rows &&
-        !miniml_transform_copy(&s.transform, transform, &runtime->allocator, NULL) &&
-        !miniml_network_init(&s.layer, runtime, &layer, 1, NULL)) {
-        few = miniml_subset_thin(subset, few_rows, s.some_rows);
-        shrink = normalize_scaler(&s, &few, team);
-        lay_out(&s, &arena, subset->count, team);
+    search s = {.solver = solver,
+                .precision = rough ? rough_precision : exact_precision,
+                .covariance = {.solver = solver, .subset = subset, .transform = transform}};
+    double *variances =
+        miniml_solver_allocate(solver, miniml_times(count + 1, width + 3), sizeof(float));
+    open_covariance(&s.covariance);
+    miniml_doubles axes = {0};
+    if (s.covariance.methods) {
+        axes = find_axes(&s, count, variances);
+        s.covariance.methods->release(&s.covariance);
     }
-    miniml_status status = MINIML_OK;
-    if (shrink > 0 && miniml_arena_open(&arena, &runtime->allocator)) {
-        lay_out(&s, &arena, subset->count, team);
-        *components = (miniml_components){
-            count, width, block, block + count * width, block + (count + 1) * width, 0};
-        if (run_search(&s, &few, subset))
-            report(&s, transform, shrink, components);
-        else
-            status = MINIML_FAIL(error, MINIML_ERROR_DATA, "some rows of x are too large for PCA");
-    } else {
-        status = MINIML_NO_MEMORY(error);
+    if (!solver->status) {
+        float *floats = (void *)(variances + count);
+        *components = (miniml_components){count,
+                                          width,
+                                          variances,
+                                          0,
+                                          floats,
+                                          floats + count * width,
+                                          floats + (count + 1) * width};
+        report(&s, axes, components);
     }
-    miniml_release(arena.memory);
-    miniml_release(s.some_rows);
-    miniml_release(s.layer.parameters);
-    miniml_release(s.transform.offsets);
-    miniml_release(status ? block : NULL);
-    return status;
+    miniml_release(s.covariance.roots);
+    miniml_release(s.covariance.mean);
+    miniml_release(axes.values);
+    if (solver->status) {
+        miniml_release(variances);
+        components->variances = NULL;
+    }
+    return explain_status(solver, error);
+}
+
+/* ---- How far the rows reach ---- */
+
+#define REACH_ROWS 24
+
+typedef struct reach_survey {
+    const miniml_kernels *kernels;
+    const miniml_components *components;
+    const miniml_subset *subset;
+    const miniml_transform *transform;
+    miniml_cells axes; /* width x count */
+    size_t stride;     /* of a scaled row */
+    float *cells;      /* for each member: REACH_ROWS scaled rows, then their coordinates */
+    uint64_t *marks;   /* for each member: those rows' mask */
+    double *squares;   /* for each member: a line that starts with the largest so far */
+} reach_survey;
+
+static void survey_batch(const reach_survey *job, size_t first, size_t member) {
+    const size_t width = job->transform->width;
+    const size_t rows = miniml_min(REACH_ROWS, job->subset->count - first);
+    float *cells = job->cells + member * REACH_ROWS * (job->stride + job->axes.stride);
+    float *coordinates = cells + REACH_ROWS * job->stride;
+    uint64_t *marks = job->marks + member * REACH_ROWS * miniml_groups(width, MINIML_WORD);
+    const bool sparse = job->subset->matrix->starts != NULL;
+    for (size_t r = 0; r < rows; r++) {
+        const miniml_row row =
+            miniml_row_of(job->subset->matrix, miniml_subset_row(job->subset, first + r));
+        const miniml_mask mask = {marks + r, REACH_ROWS};
+        miniml_transform_apply(job->transform, job->kernels, &row, cells + r * job->stride,
+                               sparse ? &mask : NULL);
+    }
+    for (size_t column = 0; column < job->axes.width; column += job->kernels->panel) {
+        miniml_block block =
+            miniml_block_of(rows, width, miniml_min(job->kernels->panel, job->axes.width - column),
+                            cells, job->stride, 1);
+        block.mask = (miniml_mask){sparse ? marks : NULL, REACH_ROWS};
+        block.b = job->axes.values + column;
+        block.c = coordinates + column;
+        block.b_step = block.c_step = job->axes.stride;
+        job->kernels->multiply(&block);
+    }
+    double *largest = job->squares + member * MINIML_DOUBLE_LINE;
+    for (size_t r = 0; r < rows; r++) {
+        double square = 0;
+        for (size_t i = 0; i < job->axes.width; i++) {
+            const double along =
+                (double)coordinates[r * job->axes.stride + i] - (double)job->components->centres[i];
+            square += along * along;
+        }
+        *largest = square > *largest ? square : *largest;
+    }
+}
+
+static void survey_batches(void *context, size_t begin, size_t end, size_t member) {
+    for (size_t batch = begin; batch < end; batch++)
+        survey_batch(context, batch * REACH_ROWS, member);
+}
+
+miniml_status miniml_components_reach(float *reach, const miniml_components *components,
+                                      const miniml_subset *subset,
+                                      const miniml_transform *transform, miniml_solver *solver,
+                                      miniml_error *error) {
+    const size_t width = components->width;
+    const size_t members = miniml_team_size(solver->team);
+    reach_survey job = {.kernels = solver->runtime->kernels,
+                        .components = components,
+                        .subset = subset,
+                        .transform = transform,
+                        .axes = {NULL, width, components->count, miniml_padded(components->count)},
+                        .stride = miniml_stride(width)};
+    job.axes.values = miniml_solver_allocate(solver, width, job.axes.stride * sizeof(float));
+    job.cells = miniml_solver_allocate(solver, job.stride + job.axes.stride,
+                                       members * REACH_ROWS * sizeof(float));
+    job.marks = miniml_solver_allocate(solver, miniml_groups(width, MINIML_WORD),
+                                       members * REACH_ROWS * sizeof(uint64_t));
+    job.squares = miniml_solver_allocate(solver, members * MINIML_DOUBLE_LINE, sizeof(double));
+    if (job.squares) {
+        const double cells =
+            (double)miniml_matrix_entries(subset->matrix) / (double)subset->matrix->rows +
+            (double)transform->centred_count;
+        job.kernels->transpose(&job.axes, components->axes, width);
+        miniml_solver_run(solver, miniml_groups(subset->count, REACH_ROWS),
+                          REACH_ROWS * (cells * (double)job.axes.stride + (double)width),
+                          survey_batches, &job);
+        double largest = 0;
+        for (size_t m = 0; m < members; m++)
+            largest = fmax(largest, job.squares[m * MINIML_DOUBLE_LINE]);
+        *reach = (float)sqrt(largest);
+    }
+    miniml_release(job.axes.values);
+    miniml_release(job.cells);
+    miniml_release(job.marks);
+    miniml_release(job.squares);
+    return explain_status(solver, error);
 }
