@@ -148,7 +148,8 @@ typedef struct miniml_allocator {
     void *context;
 } miniml_allocator;
 
-/* Given to the progress callback after each epoch, and now and then within a long one. */
+/* Given to the progress callback after each epoch, and now and then within a long one. It is also
+ * given while a long PCA runs, with an `epoch_count` of 0, no losses and a rough `fraction`. */
 typedef struct miniml_progress {
     size_t stage, stage_count; /* pretraining stages come first; the whole network is last */
     size_t epoch, epoch_count; /* epochs of this stage that are finished, and planned */
@@ -535,7 +536,9 @@ MINIML_API miniml_status miniml_autoencoder_load(miniml_autoencoder **autoencode
 /* ---- PCA: as a model, a linear autoencoder whose first layer holds the components -------------
  */
 
-/* Uses the `scale`, `seed` and unsaved fields of `options`. Columns are always centred. */
+/* Uses the `scale` and unsaved fields of `options`. Columns are always centred, and each
+ * component's largest cell is positive. The summary has the variances. Cancelling leaves no model.
+ */
 MINIML_API miniml_status miniml_pca_fit(miniml_pca **pca, const miniml_matrix *x, size_t components,
                                         const miniml_options *options, miniml_error *error);
 MINIML_API void miniml_pca_free(miniml_pca *pca);
@@ -543,6 +546,8 @@ MINIML_API miniml_model *miniml_pca_model(const miniml_pca *pca);
 
 MINIML_API miniml_status miniml_pca_project(miniml_matrix **codes, const miniml_pca *pca,
                                             const miniml_matrix *x, miniml_error *error);
+MINIML_API miniml_status miniml_pca_decode(miniml_matrix **decoded, const miniml_pca *pca,
+                                           const miniml_matrix *codes, miniml_error *error);
 MINIML_API miniml_status miniml_pca_reconstruct(miniml_matrix **reconstruction,
                                                 const miniml_pca *pca, const miniml_matrix *x,
                                                 miniml_error *error);
@@ -615,6 +620,10 @@ typedef struct miniml_summary {
     double score;         /* accuracy, R squared or reconstruction error */
     double pca_error;     /* of the PCA that an autoencoder started as, or NaN */
     double thresholds[3]; /* the 50th, 99th and 99.9th percentile of an autoencoder's errors */
+
+    /* A PCA's explained variance, in scaled units. NULL and 0 for any other model. */
+    const double *variances; /* along each component, largest first */
+    double total_variance;   /* of all the columns */
 } miniml_summary;
 
 MINIML_API miniml_status miniml_model_create(miniml_model **model, const miniml_options *options,

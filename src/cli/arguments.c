@@ -146,11 +146,11 @@ int take_preset(miniml_preset *preset, const request *given) {
         *preset = classic ? MINIML_PRESET_CLASSIC_CLASSIFIER : MINIML_PRESET_CLASSIFIER;
     else if (strcmp(kind, "autoencoder") == 0)
         *preset = classic ? MINIML_PRESET_CLASSIC_AUTOENCODER : MINIML_PRESET_AUTOENCODER;
-    else if (strcmp(kind, "regressor") != 0)
-        return fail(EXIT_USAGE, "'%s' is not classifier, regressor or autoencoder", kind);
+    else if (strcmp(kind, "regressor") != 0 && strcmp(kind, "pca") != 0)
+        return fail(EXIT_USAGE, "'%s' is not classifier, regressor, autoencoder or pca", kind);
     else if (classic)
         return fail(EXIT_USAGE, "--classic is for a classifier or an autoencoder");
     else
-        *preset = MINIML_PRESET_REGRESSOR;
+        *preset = strcmp(kind, "pca") == 0 ? MINIML_PRESET_PCA : MINIML_PRESET_REGRESSOR;
     return EXIT_OK;
 }

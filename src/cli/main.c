@@ -15,7 +15,7 @@ static const verb verbs[] = {
      true,
      "output classic encoder folds plot",
      NULL,
-     "classifier|regressor|autoencoder DATA -o MODEL",
+     "classifier|regressor|autoencoder|pca DATA -o MODEL",
      "Trains a model on a CSV, TSV, libsvm, .npy or FANN file. A column is a name, or a\n"
      "number from 1. Ctrl-C stops training and saves the best model so far, beside any\n"
      "file that is already at MODEL.\n\n"
@@ -40,7 +40,8 @@ static const verb verbs[] = {
      "output plot",
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--plot CODES.svg]",
-     "Writes an autoencoder's code for each row, between its id and its target.\n\n" OUTPUT_HELP
+     "Writes an autoencoder's or PCA's code for each row, between its id and its "
+     "target.\n\n" OUTPUT_HELP
      "  --plot CODES.svg      draw the first two code columns, coloured by label\n"},
     {"reconstruct",
      run_reconstruct,
@@ -49,7 +50,7 @@ static const verb verbs[] = {
      "output errors",
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--errors]",
-     "Writes each row as an autoencoder rebuilds it from its code.\n\n" OUTPUT_HELP
+     "Writes each row as an autoencoder or PCA rebuilds it from its code.\n\n" OUTPUT_HELP
      "  --errors              write each row's squared error, an anomaly score\n"},
     {"eval",
      run_eval,

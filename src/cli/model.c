@@ -109,6 +109,8 @@ int run_import(const request *given) {
     if (take_preset(&preset, given) || check_model_name(given->flags[FLAG_OUTPUT]) ||
         take_activations(list, &count, given->flags[FLAG_ACTIVATIONS]))
         return EXIT_USAGE;
+    if (preset == MINIML_PRESET_PCA)
+        return fail(EXIT_USAGE, "a PCA cannot be imported; import it as an autoencoder");
     int status = check_outputs(given, &given->operands[1], 1);
     if (status)
         return status;

@@ -58,9 +58,12 @@ static void describe(char text[TEXT_SIZE], const meter *shown, const miniml_prog
     }
     if (applies(progress->validation_loss))
         snprintf(validation, sizeof validation, "  validation %#.4g", progress->validation_loss);
-    snprintf(text, TEXT_SIZE, "%s%sepoch %zu/%zu  loss %#.4g%s%s", fold, stage,
-             progress->epoch + !progress->epoch_ended, progress->epoch_count, progress->loss, left,
-             validation);
+    if (progress->epoch_count == 0)
+        snprintf(text, TEXT_SIZE, "finding the principal components");
+    else
+        snprintf(text, TEXT_SIZE, "%s%sepoch %zu/%zu  loss %#.4g%s%s", fold, stage,
+                 progress->epoch + !progress->epoch_ended, progress->epoch_count, progress->loss,
+                 left, validation);
 }
 
 static void draw_bar(meter *shown, double fraction, const char *text) {
@@ -78,7 +81,10 @@ static void draw_bar(meter *shown, double fraction, const char *text) {
 int meter_update(void *context, const miniml_progress *progress) {
     meter *shown = context;
     double now = seconds_now();
-    follow(shown, progress, now);
+    if (progress->epoch_count > 0)
+        follow(shown, progress, now);
+    else
+        shown->last_call = now; /* a PCA's time says nothing of the epochs' */
     if (now >= shown->next_draw) {
         char text[TEXT_SIZE];
         describe(text, shown, progress);

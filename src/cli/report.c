@@ -85,7 +85,25 @@ void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_en
         fprintf(stream, "Kept the weights of epoch %zu, the best.\n", summary->best_epoch);
 }
 
+static void report_variances(FILE *stream, const miniml_summary *summary) {
+    enum { MOST_SHOWN = 10 };
+    const size_t count = summary->layers[0].outputs;
+    double explained = 0;
+    fputs("Explained variance:", stream);
+    for (size_t i = 0; i < count; i++) {
+        const double percent = 100 * summary->variances[i] / summary->total_variance;
+        explained += percent;
+        if (i < MOST_SHOWN)
+            fprintf(stream, "%s %.3g%%", i ? "," : "", percent);
+    }
+    if (count > MOST_SHOWN)
+        fprintf(stream, " and %zu more", count - MOST_SHOWN);
+    fprintf(stream, "; %.4g%% in all.\n", explained);
+}
+
 void report_quality(FILE *stream, const miniml_summary *summary) {
+    if (summary->variances && summary->total_variance > 0)
+        report_variances(stream, summary);
     if (!summary->training_rows || !applies(summary->score))
         return;
     if (summary->kind == MINIML_KIND_CLASSIFIER)

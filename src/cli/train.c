@@ -39,7 +39,12 @@ static int plan(training *job) {
     if (autoencoder && job->options.layer_count == 0)
         return fail(EXIT_USAGE, "an autoencoder needs --layers, its widths down to the code, such "
                                 "as --layers 1000,500,50");
-    if (autoencoder && given->flags[FLAG_ENCODER])
+    bool pca = preset == MINIML_PRESET_PCA;
+    if (pca && job->options.layer_count != 1)
+        return fail(EXIT_USAGE, "PCA needs --layers, its number of components, such as --layers 2");
+    if (pca && given->flags[FLAG_PLOT])
+        return fail(EXIT_USAGE, "PCA has no loss to plot; `miniml encode --plot` draws its codes");
+    if ((autoencoder || pca) && given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--encoder is for a classifier or a regressor");
     if (job->options.freeze_encoder && !given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--freeze-encoder needs --encoder");
@@ -132,7 +137,6 @@ static void compare_with_pca(const training *job) {
     miniml_options options;
     miniml_options_init(&options, MINIML_PRESET_PCA);
     options.scale = summary->scale;
-    options.seed = job->options.seed;
     options.threads = job->options.threads;
 
     miniml_pca *pca = NULL;
@@ -162,7 +166,7 @@ static void report(const training *job, bool stopped) {
         return;
     if (summary->kind == MINIML_KIND_AUTOENCODER && !applies(summary->pca_error))
         compare_with_pca(job);
-    if (!summary->validation_rows && !job->folds)
+    if (!summary->validation_rows && !job->folds && summary->kind != MINIML_KIND_PCA)
         say(stderr, "Training rows flatter a model: --folds 5 scores it on held-out rows.");
 }
 
@@ -192,7 +196,8 @@ static int fit_and_save(training *job) {
 
     bool stopped = status == MINIML_CANCELLED;
     if (stopped && !miniml_model_summary(job->model)->history_count)
-        return fail(EXIT_FAILED, "stopped in the first epoch, before there was a model to save");
+        return fail(EXIT_FAILED, "stopped%s before there was a model to save",
+                    job->options.preset == MINIML_PRESET_PCA ? "" : " in the first epoch,");
     char beside[PATH_SIZE];
     const char *output = stopped ? free_path(beside, wanted) : wanted;
     if ((status && !stopped) || miniml_model_save(job->model, output, &error))

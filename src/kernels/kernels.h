@@ -5,6 +5,7 @@
 #ifndef MINIML_KERNELS_KERNELS_H
 #define MINIML_KERNELS_KERNELS_H
 
+#include "kernels/doubles.h"
 #include "kernels/runtime.h"
 #include "kernels/tuning.h"
 
@@ -190,6 +191,8 @@ struct miniml_kernels {
     /* Masks. `mark` writes the words that cover `cells`; `count` counts the bits of `rows` rows. */
     void (*mark)(const miniml_cells *cells, miniml_mask mask);
     size_t (*count)(miniml_mask mask, size_t rows, size_t width);
+    /* Writes the marked columns of the first row, and returns how many there are. */
+    size_t (*list)(uint32_t *columns, miniml_mask mask, size_t width);
 
     /* cells = activation(cells + biases). Softmax takes whole rows, and no biases. */
     void (*activate)(const miniml_cells *cells, const float *biases, int activation);
@@ -219,6 +222,8 @@ struct miniml_kernels {
     /* Adds columns `column` up to `end` of some rows, in order, to the lines of `totals`. */
     void (*tally)(miniml_totals *totals, const float *const *rows, const float *weights,
                   size_t row_count, size_t column, size_t end);
+
+    miniml_double_kernels doubles;
 };
 
 extern const miniml_kernels miniml_kernels_portable;

@@ -76,3 +76,11 @@ static size_t count_marks(miniml_mask mask, size_t rows, size_t width) {
             marks += count_bits(mask.words[w * mask.step + r]);
     return marks;
 }
+
+static size_t list_marks(uint32_t *columns, miniml_mask mask, size_t width) {
+    size_t marks = 0;
+    for (size_t w = 0; w * MINIML_WORD < width; w++)
+        for (uint64_t word = mask.words[w * mask.step]; word; word &= word - 1)
+            columns[marks++] = (uint32_t)(w * MINIML_WORD + lowest_bit(word));
+    return marks;
+}

@@ -3,6 +3,7 @@
 
 #include "kernels/template_activate.h"
 #include "kernels/template_dots.h"
+#include "kernels/template_doubles.h"
 #include "kernels/template_move.h"
 #include "kernels/template_multiply.h"
 #include "kernels/template_noise.h"
@@ -21,6 +22,7 @@ const miniml_kernels KERNEL_TABLE = {
     .transpose = transpose_cells,
     .mark = mark,
     .count = count_marks,
+    .list = list_marks,
     .activate = activate,
     .differentiate = differentiate,
     .loss = loss,
@@ -31,4 +33,6 @@ const miniml_kernels KERNEL_TABLE = {
     .scale = scale_row,
     .combine = combine,
     .tally = tally,
+    .doubles = {widen, multiply_doubles, multiply_sparse, pass_symmetric, rotate_strip,
+                reflect_strip},
 };

@@ -37,7 +37,7 @@ miniml_status miniml_fit_afresh(miniml_fit *fit, miniml_error *error) {
                                 error));
     const miniml_status status =
         start == MINIML_PRETRAIN_PCA
-            ? miniml_pretrain_pca(trainer, &trainer->splits->training.x, false, error)
+            ? miniml_pretrain_pca(trainer, &trainer->splits->training.x, false, NULL, error)
             : pretrain_layers(fit, error);
     if (status && miniml_fit_keeps_model(status))
         MINIML_TRY(miniml_fit_grade(fit, error));

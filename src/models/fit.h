@@ -23,6 +23,7 @@ typedef struct miniml_fit {
     miniml_stage *stages;
     void *blocks[8]; /* to release */
     size_t block_count;
+    bool abandoned; /* cancelled with nothing worth keeping */
 } miniml_fit;
 
 typedef miniml_status miniml_procedure(miniml_fit *fit, miniml_error *error);

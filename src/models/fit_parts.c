@@ -42,7 +42,7 @@ miniml_status miniml_fit_draft(miniml_model *model, miniml_procedure *procedure,
     if (!status)
         status = procedure(&fit, error);
     miniml_fit_close(&fit);
-    if (miniml_fit_keeps_model(status))
+    if (miniml_fit_keeps_model(status) && !fit.abandoned)
         adopt(model, fit.model);
     miniml_model_free(fit.model);
     return status;
@@ -226,6 +226,6 @@ miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
     }
     /* If training never beat PCA, PCA is the model, and may as well learn from every row. */
     if (from_pca && !status && trainer->best_epoch == 0)
-        return miniml_pretrain_pca(trainer, &fit->examples.x, true, error);
+        return miniml_pretrain_pca(trainer, &fit->examples.x, true, NULL, error);
     return status;
 }

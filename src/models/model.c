@@ -71,6 +71,7 @@ void miniml_model_free(miniml_model *model) {
         miniml_release(model->network.parameters);
         miniml_head_release(&model->head);
         miniml_release(model->summary.history);
+        miniml_release(model->summary.variances);
         miniml_release(model->summary.stages);
         miniml_release(model);
     }

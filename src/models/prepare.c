@@ -11,8 +11,13 @@ miniml_status miniml_prepare(miniml_fit *fit, miniml_error *error) {
     const bool as_pca = miniml_model_pretraining(fit->model) == MINIML_PRETRAIN_PCA;
     summary->pretrain = as_pca ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;
     MINIML_TRY(miniml_fit_begin(fit, 0, error));
-    if (as_pca)
-        MINIML_TRY(miniml_pretrain_pca(&fit->trainer, &fit->examples.x, false, error));
+    if (as_pca) {
+        const bool is_pca = fit->model->head.kind == MINIML_KIND_PCA;
+        const miniml_status status = miniml_pretrain_pca(&fit->trainer, &fit->examples.x, is_pca,
+                                                         is_pca ? summary : NULL, error);
+        fit->abandoned = status != MINIML_OK;
+        MINIML_TRY(status);
+    }
     MINIML_TRY(miniml_fit_grade(fit, error));
     summary->pca_error = as_pca ? summary->score : (double)NAN;
     return MINIML_OK;

@@ -279,7 +279,8 @@ miniml_status miniml_pca_fit(miniml_pca **pca, const miniml_matrix *x, size_t co
     own.pool = given.pool;
     own.allocator = given.allocator;
     own.scale = given.scale;
-    own.seed = given.seed;
+    own.progress = given.progress;
+    own.progress_context = given.progress_context;
 
     miniml_model *model = NULL;
     MINIML_TRY(miniml_model_create(&model, &own, error));
@@ -304,6 +305,11 @@ miniml_model *miniml_pca_model(const miniml_pca *pca) {
 miniml_status miniml_pca_project(miniml_matrix **codes, const miniml_pca *pca,
                                  const miniml_matrix *x, miniml_error *error) {
     return miniml_model_run(codes, miniml_handle(pca), MINIML_OUTPUT_ANSWER, x, error);
+}
+
+miniml_status miniml_pca_decode(miniml_matrix **decoded, const miniml_pca *pca,
+                                const miniml_matrix *codes, miniml_error *error) {
+    return miniml_model_decode(decoded, miniml_handle(pca), codes, error);
 }
 
 miniml_status miniml_pca_reconstruct(miniml_matrix **reconstruction, const miniml_pca *pca,

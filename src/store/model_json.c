@@ -96,6 +96,16 @@ static void write_items(miniml_json_writer *json, const char *key, const field *
     miniml_json_close(json, ']');
 }
 
+static void write_variances(miniml_json_writer *json, const miniml_summary *summary) {
+    if (!summary->variances)
+        return;
+    miniml_json_open(json, "variances", '[');
+    for (size_t i = 0; i < summary->layers[0].outputs; i++)
+        miniml_json_put_double(json, NULL, summary->variances[i]);
+    miniml_json_close(json, ']');
+    miniml_json_put_double(json, "total_variance", summary->total_variance);
+}
+
 void miniml_summary_write(miniml_json_writer *json, const miniml_model *model) {
     const miniml_summary *summary = &model->summary;
     miniml_json_put_string(json, "kind", miniml_kind_name(summary->kind));
@@ -112,6 +122,7 @@ void miniml_summary_write(miniml_json_writer *json, const miniml_model *model) {
     for (size_t i = 0; i < MINIML_COUNT(summary->thresholds); i++)
         miniml_json_put_double(json, NULL, summary->thresholds[i]);
     miniml_json_close(json, ']');
+    write_variances(json, summary);
     write_items(json, "stages", stage_fields, summary->stages, summary->stage_count,
                 sizeof(miniml_stage));
     write_items(json, "history", epoch_fields, summary->history, summary->history_count,
@@ -284,6 +295,28 @@ static miniml_status read_history(miniml_model *model, const miniml_json *object
     return history_is_sound(summary) ? MINIML_OK : BAD_FIELD(error, "history");
 }
 
+/* Only a PCA has them, and not one that was saved by 0.1.0. */
+static miniml_status read_variances(miniml_model *model, const miniml_json *object,
+                                    miniml_error *error) {
+    miniml_summary *summary = &model->summary;
+    if (summary->kind != MINIML_KIND_PCA || !miniml_json_member(object, "variances"))
+        return MINIML_OK;
+    const size_t count = summary->layers[0].outputs;
+    const miniml_json *list;
+    MINIML_TRY(find_array(&list, object, "variances", count, error));
+    double *variances = miniml_allocate(&model->runtime.allocator, count, sizeof *variances);
+    summary->variances = variances;
+    if (!variances)
+        return MINIML_NO_MEMORY(error);
+    const miniml_json *item = list->first;
+    for (size_t i = 0; i < count; i++, item = item->next)
+        if (!item || !miniml_json_double(item, &variances[i]))
+            return BAD_FIELD(error, "variances");
+    if (!miniml_json_double(miniml_json_member(object, "total_variance"), &summary->total_variance))
+        return BAD_FIELD(error, "total_variance");
+    return MINIML_OK;
+}
+
 miniml_status miniml_summary_read(miniml_model *model, const miniml_json *object,
                                   size_t most_weights, miniml_error *error) {
     miniml_summary *summary = &model->summary;
@@ -297,6 +330,7 @@ miniml_status miniml_summary_read(miniml_model *model, const miniml_json *object
     for (size_t i = 0; i < MINIML_COUNT(summary->thresholds); i++, threshold = threshold->next)
         if (!threshold || !miniml_json_double(threshold, &summary->thresholds[i]))
             return BAD_FIELD(error, "thresholds");
+    MINIML_TRY(read_variances(model, object, error));
     return read_history(model, object, error);
 }
 

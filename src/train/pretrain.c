@@ -68,30 +68,68 @@ static void wire_last(const miniml_network *network, const miniml_components *pc
     }
 }
 
-miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_subset *subset,
-                                  bool final, miniml_error *error) {
-    const miniml_network *network = trainer->objective.network;
-    size_t count = SIZE_MAX;
-    for (size_t i = 0; i < network->depth; i++)
-        count = miniml_min(count, network->layers[i].inputs);
-    miniml_components pca;
-    MINIML_TRY(miniml_components_find(&pca, subset, trainer->objective.input, count,
-                                      trainer->plan.seed, trainer->runtime, trainer->team, error));
-
-    /* A large shift is safe from clipping on new rows, but is hard to train. */
-    const float shift = pca.reach * (final ? 32.0F : 1.5F);
+static miniml_status wire(const miniml_network *network, const miniml_components *pca, float shift,
+                          miniml_error *error) {
+    const size_t count = pca->count;
     carrier from = carrier_of(&network->layers[0], count, shift);
-    wire_first(network, &pca, from);
+    wire_first(network, pca, from);
     for (size_t i = 1; i + 1 < network->depth; i++) {
         const carrier to = carrier_of(&network->layers[i], count, shift);
         wire_middle(network, i, from, to);
         from = to;
     }
-    wire_last(network, &pca, from);
-    miniml_release(pca.axes);
+    wire_last(network, pca, from);
     if (!network->kernels->finite(network->parameters, network->size))
         return MINIML_FAIL(error, MINIML_ERROR_DATA, "x is too large for PCA; scale it");
     return MINIML_OK;
+}
+
+static bool needs_shift(const miniml_network *network, size_t count) {
+    for (size_t i = 0; i + 1 < network->depth; i++)
+        if (network->layers[i].activation != MINIML_ACTIVATION_LINEAR &&
+            network->layers[i].outputs < 2 * count)
+            return true;
+    return false;
+}
+
+static bool pca_is_cancelled(const void *context, double fraction) {
+    const miniml_observer *observer = context;
+    const miniml_progress progress = {.stage_count = observer->stage_count,
+                                      .fraction = fraction,
+                                      .loss = (double)NAN,
+                                      .validation_loss = (double)NAN};
+    return observer->progress && observer->progress(observer->context, &progress);
+}
+
+miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_subset *subset,
+                                  bool final, miniml_summary *summary, miniml_error *error) {
+    const miniml_network *network = trainer->objective.network;
+    const miniml_transform *input = trainer->objective.input;
+    size_t count = SIZE_MAX;
+    for (size_t i = 0; i < network->depth; i++)
+        count = miniml_min(count, network->layers[i].inputs);
+    miniml_solver solver = {.runtime = trainer->runtime,
+                            .team = trainer->team,
+                            .stop = {pca_is_cancelled, &trainer->observer}};
+    miniml_components pca = {0};
+    float reach = 0;
+    miniml_status status =
+        miniml_components_find(&pca, subset, input, count, !final, &solver, error);
+    if (!status && needs_shift(network, count))
+        status = miniml_components_reach(&reach, &pca, subset, input, &solver, error);
+    /* A large shift is safe from clipping on new rows, but is hard to train. */
+    if (!status)
+        status = wire(network, &pca, reach * (final ? 32.0F : 1.5F), error);
+    if (!status && summary) {
+        summary->total_variance = pca.total_variance;
+        summary->variances =
+            miniml_duplicate(&trainer->runtime->allocator, pca.variances, count, sizeof(double));
+        status = summary->variances ? MINIML_OK : MINIML_NO_MEMORY(error);
+    }
+    if (status == MINIML_CANCELLED)
+        trainer->checkpoint->pause = MINIML_PAUSE_PRETRAIN;
+    miniml_release(pca.variances);
+    return status;
 }
 
 /* The decoder layer takes the encoder layer's weights, and the biases of the one before that. */

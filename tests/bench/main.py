@@ -16,7 +16,7 @@ import report
 import turns
 from binding import call, text
 from report import Settings
-from rows import autoencoders, calls, inference, matrices, readers, tables, training, width
+from rows import autoencoders, calls, inference, matrices, pca, readers, tables, training, width
 
 Row = Callable[[Settings], None]
 
@@ -34,7 +34,8 @@ GROUPS: dict[str, dict[str, Row]] = {
         "encode": inference.encode,
         "big-product": matrices.big_product,
         "products": matrices.network_products,
-        "pca": matrices.pca,
+        "pca": pca.real,
+        "pca-spectra": pca.spectra,
     },
     "width": {
         "threads": width.threads,

@@ -71,4 +71,16 @@ works train autoencoder pandas.csv -o classic --classic --layers 8,4 --epochs 1 
 has err '^  Stage 3'
 has err "^On all 300 rows its error is .*; PCA's is"
 
+# Three tissues differ in two directions.
+works train pca pandas.csv -o pca --layers 3 --target tissue
+has err '^Explained variance: 20\.[0-9]%, (19|20)[.0-9]*%, 0\.[0-9]+%; 40\.[0-9]+% in all'
+works encode pca pandas.csv
+has_lines out 301
+has_fields out 5
+works info pca --json
+has out '"variances":.*"total_variance":'
+refuses 2 'number of components' train pca pandas.csv -o pca
+refuses 2 'number of components' train pca pandas.csv -o pca --layers 4,2
+refuses 2 'no loss' train pca pandas.csv -o pca --layers 2 --plot loss.svg
+
 finish

@@ -16,6 +16,11 @@ holds "$(figure classic_accuracy) > 0.7 && $(figure accuracy) > 0.94"
 exits 1 ./breast_cancer nowhere
 has err 'nowhere/train.csv'
 
+build principal_components
+exits 0 ./principal_components "$cancer/train.csv"
+has out '^Component 1 explains 44.5% '
+has out 'column 4 goes from'
+
 build anomaly_stream
 exits 0 ./anomaly_stream
 holds "$(figure caught) >= 9 && $(figure false_alarms) <= 10"

@@ -1,4 +1,4 @@
-"""The matrix product against BLAS libraries, and PCA against scikit-learn."""
+"""The matrix product against BLAS libraries."""
 
 import ctypes
 import itertools
@@ -6,16 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-import data
-import models
 import places
 import report
 from report import Settings
 from turns import Contender, Record
-from work import Array, Product, Rows, dense
+from work import Array, Product
 
 NETWORKS = ((128, (2000, 1000, 500, 50)), (64, (784, 256, 10)), (32, (30, 100, 1)))  # with batch
-PCA_SLACK = 1.005
 
 
 def libraries(products: list[Product]) -> list[Contender]:
@@ -90,29 +87,3 @@ def network_products(settings: Settings) -> None:
 
 def geometric_mean(values: Array) -> Array:
     return np.exp(np.log(values).mean(axis=-1))
-
-
-def compare_pca(settings: Settings, name: str, x: Rows, solvers: list[str]) -> None:
-    peers = [
-        Contender(f"scikit-learn's {solver} on {blas}", "scikit.pca", (x, 50, solver), blas.lower())
-        for solver in solvers
-        for blas in ("MKL", "OpenBLAS")
-    ]
-    records = settings.race(Contender("miniml", "ours.pca", (x, 50)), peers, 2, 3)
-    covariance = np.cov(dense(x), rowvar=False)
-    exact = np.linalg.eigvalsh(covariance)[:-50].sum()
-
-    def error(record: Record) -> float:
-        basis = np.linalg.qr(record.results[-1].T.astype(np.float64))[0]
-        return float((np.trace(covariance) - np.sum(basis * (covariance @ basis))) / exact)
-
-    ours = error(records[0])
-    title = f"PCA to 50 on {name}, 2 threads; error {ours - 1:.2%} above exact, of 0.5% allowed"
-    exact_enough = [peer for peer in records[1:] if error(peer) <= PCA_SLACK]
-    report.speed(title, [records[0], *exact_enough], 2, ours <= PCA_SLACK)
-
-
-def pca(settings: Settings) -> None:
-    """PCA to 50 components on WordNet and Fashion-MNIST."""
-    compare_pca(settings, "WordNet", models.tfidf("WordNet")[0], ["arpack", "covariance_eigh"])
-    compare_pca(settings, "Fashion-MNIST", data.fashion().x, ["covariance_eigh", "randomized"])
