@@ -51,6 +51,6 @@ port_clang_cl() {
 # Unlike that compiler, it must be told of all the instructions on its command line.
 port_msvc_branches() {
     has_cpu_flag avx512f || { note "skipped, since this CPU has no AVX-512" && return; }
-    clang_cl -U__clang__ -march=skylake-avx512 /clang:-ffp-contract=off \
+    clang_cl -U__clang__ -march=skylake-avx512 -Qunused-arguments /clang:-ffp-contract=off \
         /clang:-Wno-unknown-pragmas -U_InterlockedCompareExchange128 -Dfmaf=__builtin_fmaf
 }
