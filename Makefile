@@ -28,7 +28,7 @@ make test            TESTS="matrix text/test_json" for some; AMALGAMATED=1 tests
 make coverage        line coverage of src/
 make lint, format    FILES="src/base tests/base/test_number.c" for some
 make bench           against other libraries; BENCH holds its arguments
-make crosscheck      against ONNX Runtime, safetensors and PyTorch
+make crosscheck      against ONNX Runtime, safetensors, PyTorch and FANN
 make abi-baseline    record the present ABI as the one to keep
 
 Settings: CC, AR, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS; PORTABLE=1 for ISO C99 alone;
@@ -283,6 +283,7 @@ bench: all
 
 crosscheck: all
 	tests/crosscheck/run
+	tests/crosscheck/migrating
 
 # ---- Lint: FILES narrows it to some files or folders ----------------------------------------------
 
@@ -294,7 +295,7 @@ C_FILES := $(if $(LINTING),$(call files_ending,[ch]))
 PYTHON_FILES := $(if $(LINTING),$(call files_ending,py))
 SCRIPTS := $(if $(LINTING),$(shell grep -rIlE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(FILES) 2>/dev/null))
 # Files that are built against other libraries are only checked for layout.
-FOREIGN_FILES := tests/bench/drivers/% $(if $(MPICC),,examples/mpi_%)
+FOREIGN_FILES := tests/bench/drivers/% tests/crosscheck/% $(if $(MPICC),,examples/mpi_%)
 TIDY_FILES := $(filter-out $(FOREIGN_FILES),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
 PYTHON_TOOLS := $$(tests/python-env lint)/bin

@@ -84,7 +84,7 @@ int run_export(const request *given) {
 
 static int take_activations(miniml_activation *list, size_t *count, const char *text) {
     if (!text)
-        return fail(EXIT_USAGE, "import needs --activations, one for each Linear layer");
+        return EXIT_OK;
     for (*count = 0; *count < MOST_IMPORTED_LAYERS; text++) {
         size_t length = strcspn(text, ",");
         int found = 0;
@@ -119,8 +119,9 @@ int run_import(const request *given) {
     miniml_options options;
     miniml_error error;
     miniml_options_init(&options, preset);
-    if (miniml_model_import(&model, given->operands[1], list, count, &options, &error) ||
-        miniml_model_save(model, given->flags[FLAG_OUTPUT], &error))
+    if (miniml_model_import(&model, given->operands[1], list, count, &options, &error))
+        status = fail_over_arguments(&error);
+    else if (miniml_model_save(model, given->flags[FLAG_OUTPUT], &error))
         status = fail_with(&error);
     else
         report_network(stderr, miniml_model_summary(model));

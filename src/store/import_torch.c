@@ -1,8 +1,9 @@
 /* The state of a PyTorch nn.Sequential: tensors named N.weight and N.bias, in any order. */
-#include "store/model_file.h"
+#include "store/import.h"
 
 #include "base/memory.h"
 #include "models/options.h"
+#include "store/model_file.h"
 
 #include <string.h>
 
@@ -89,6 +90,11 @@ static miniml_status find_layers(importing *job, miniml_error *error) {
 
 static miniml_status describe_layers(importing *job, const miniml_activation *activations,
                                      size_t count, miniml_error *error) {
+    if (count == 0)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "PyTorch does not save activations, so list one for each of its %zu "
+                           "Linear layers",
+                           job->depth);
     if (count != job->depth)
         return MINIML_FAIL(error, MINIML_ERROR_SHAPE, "it has %zu Linear layers, but count is %zu",
                            job->depth, count);
@@ -106,41 +112,14 @@ static miniml_status describe_layers(importing *job, const miniml_activation *ac
     return MINIML_OK;
 }
 
-/* How many layers it takes to reach the narrowest hidden one. */
-static size_t encoder_depth(const importing *job) {
-    size_t narrowest = 0;
-    for (size_t i = 1; i + 1 < job->depth; i++)
-        if (job->layers[i].outputs < job->layers[narrowest].outputs)
-            narrowest = i;
-    return narrowest + 1;
-}
-
-/* The options come to describe the imported network, so that later fits can go on with it. */
 static miniml_status make_model(miniml_model **model, importing *job, miniml_options *options,
                                 miniml_error *error) {
-    const miniml_kind kind = miniml_options_kind(options);
     miniml_layer *last = &job->layers[job->depth - 1];
-    size_t encoder_layers = 0, class_count = 0;
-    if (kind == MINIML_KIND_CLASSIFIER) {
-        class_count = miniml_max(last->outputs, 2);
-        if (last->activation == MINIML_ACTIVATION_LINEAR) /* logits */
-            last->activation =
-                last->outputs == 1 ? MINIML_ACTIVATION_SIGMOID : MINIML_ACTIVATION_SOFTMAX;
-    } else if (kind != MINIML_KIND_REGRESSOR) {
-        encoder_layers = encoder_depth(job);
-    }
-
-    options->layer_count =
-        miniml_min(encoder_layers ? encoder_layers : job->depth - 1, MINIML_MAX_LAYERS);
-    for (size_t i = 0; i < options->layer_count; i++)
-        options->layers[i] = job->layers[i].outputs;
-    if (job->depth > 1 && job->layers[0].activation != MINIML_ACTIVATION_SOFTMAX)
-        options->activation = job->layers[0].activation;
-    options->scale = MINIML_SCALE_NONE;
-    MINIML_TRY(miniml_model_create(model, options, error));
-    const miniml_architecture architecture = {job->layers, job->depth, encoder_layers, class_count,
-                                              MINIML_SCALE_NONE};
-    return miniml_model_shape(*model, &architecture, error);
+    if (miniml_options_kind(options) == MINIML_KIND_CLASSIFIER &&
+        last->activation == MINIML_ACTIVATION_LINEAR) /* logits */
+        last->activation =
+            last->outputs == 1 ? MINIML_ACTIVATION_SIGMOID : MINIML_ACTIVATION_SOFTMAX;
+    return miniml_import_shape(model, job->layers, job->depth, MINIML_SCALE_NONE, options, error);
 }
 
 static miniml_status copy_layers(miniml_model *model, importing *job, miniml_error *error) {
@@ -174,36 +153,16 @@ static miniml_status import_file(miniml_model **model, importing *job,
     return copy_layers(*model, job, error);
 }
 
-static miniml_status import_bytes(miniml_model **model, const void *bytes, size_t size,
+miniml_status miniml_import_torch(miniml_model **model, miniml_input *input,
                                   const miniml_activation *activations, size_t count,
                                   miniml_options *options, miniml_error *error) {
+    MINIML_TRY(miniml_safetensors_fetch(input, error));
     importing job = {.depth = 0};
-    miniml_status status =
-        miniml_safetensors_open(&job.file, bytes, size, &options->allocator, error);
+    miniml_status status = miniml_safetensors_open(&job.file, input->at, miniml_input_held(input),
+                                                   &options->allocator, error);
     if (!status)
         status = import_file(model, &job, activations, count, options, error);
     miniml_safetensors_close(&job.file);
     miniml_release(job.cells);
-    return status;
-}
-
-miniml_status miniml_model_import(miniml_model **model, const char *path,
-                                  const miniml_activation *activations, size_t count,
-                                  const miniml_options *options, miniml_error *error) {
-    MINIML_REQUIRE_OUT(model, error);
-    MINIML_REQUIRE(path, error);
-    MINIML_REQUIRE(activations, error);
-    miniml_options taken;
-    MINIML_TRY(miniml_options_take(&taken, options, MINIML_PRESET_CLASSIFIER, error));
-
-    miniml_input input;
-    miniml_status status = miniml_input_open(&input, path, &taken.allocator, error);
-    if (!status)
-        status = miniml_safetensors_fetch(&input, error);
-    if (!status)
-        status = import_bytes(model, input.at, miniml_input_held(&input), activations, count,
-                              &taken, error);
-    status = miniml_model_finish_reading(model, status, input.name, error);
-    miniml_input_close(&input);
     return status;
 }

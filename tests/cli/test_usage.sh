@@ -56,7 +56,10 @@ refuses 2 'no flag --epochs' predict model data.csv --epochs 3
 refuses 2 'threads' predict model data.csv --threads some
 refuses 2 'no flag -o' eval model data.csv -o scores
 refuses 2 'needs -o' export model
-refuses 2 '--activations' import classifier state -o model
+refuses 2 'list one for each' import classifier "$root/tests/fuzz/seeds/import/two" -o model
+has err '--activations'
+refuses 2 'give none' import regressor "$root/tests/fuzz/seeds/fann_net/scaled.net" -o model \
+    --activations linear
 refuses 2 "'gelu' is not" import classifier state -o model --activations relu,gelu
 check test ! -e model
 

@@ -151,16 +151,17 @@ START_TEST(limits_and_arguments_are_checked) {
 END_TEST
 
 START_TEST(each_allocation_may_fail) {
-    const char *path = state_file("0.weight F32 3 2  0.bias F32 3 0  2.weight F32 2 3", "", 0);
+    const char *path = _i ? "tests/fuzz/seeds/fann_net/scaled.net"
+                          : state_file("0.weight F32 3 2  0.bias F32 3 0  2.weight F32 2 3", "", 0);
     allocation_counter counter = {0};
     miniml_options options;
-    miniml_options_init(&options, MINIML_PRESET_CLASSIFIER);
+    miniml_options_init(&options, _i ? MINIML_PRESET_REGRESSOR : MINIML_PRESET_CLASSIFIER);
     options.allocator = counting_allocator(&counter);
     for (size_t turn = 1; counter.calls >= counter.fail_at; turn++) {
         counter = (allocation_counter){.fail_at = turn};
         miniml_model *model;
         const miniml_status status =
-            miniml_model_import(&model, path, relu_linear, 2, &options, NULL);
+            miniml_model_import(&model, path, relu_linear, _i ? 0 : 2, &options, NULL);
         ck_assert_int_eq(status, counter.calls >= turn ? MINIML_ERROR_MEMORY : MINIML_OK);
         miniml_model_free(model);
         ASSERT_NO_LEAKS(&counter);
@@ -169,10 +170,10 @@ START_TEST(each_allocation_may_fail) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite =
-        SUITE("import", layers_go_in_the_order_of_their_numbers,
-              an_autoencoders_code_is_its_narrowest_layer, other_precisions_are_converted,
-              limits_and_arguments_are_checked, each_allocation_may_fail);
+    Suite *suite = SUITE("import", layers_go_in_the_order_of_their_numbers,
+                         an_autoencoders_code_is_its_narrowest_layer,
+                         other_precisions_are_converted, limits_and_arguments_are_checked);
+    suite_add_loop(suite, each_allocation_may_fail, 2);
     suite_add_loop(suite, a_classifiers_logits_become_probabilities, 2);
     suite_add_loop(suite, what_cannot_be_reproduced_is_refused, MINIML_COUNT(refusals));
     return suite;
