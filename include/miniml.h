@@ -722,7 +722,8 @@ MINIML_API miniml_status miniml_model_load_memory(miniml_model **model, const vo
 /* Reads the safetensors state of a PyTorch nn.Sequential, given the activation after each of its
  * `count` Linear layers. The preset of `options` gives the kind. Nothing is scaled, labels count
  * from 0, and an autoencoder's code is its narrowest layer. A classifier that ends in logits is
- * given a softmax or sigmoid. */
+ * given a softmax or sigmoid. It also reads a network from fann_save, with its scaling, as a
+ * classifier or regressor: then `count` is 0. See docs/migrating.md. */
 MINIML_API miniml_status miniml_model_import(miniml_model **model, const char *path,
                                              const miniml_activation *activations, size_t count,
                                              const miniml_options *options, miniml_error *error);

@@ -73,14 +73,15 @@ static const verb verbs[] = {
      "  -o NAME.onnx          an ONNX graph\n"},
     {"import",
      run_import,
-     {"the kind of model", "STATE"},
+     {"the kind of model", "FILE"},
      true,
      "output activations",
      "",
-     "classifier|regressor|autoencoder STATE -o MODEL --activations LIST",
-     "Makes a model from a PyTorch nn.Sequential of Linear layers, saved as safetensors.\n\n"
+     "classifier|regressor|autoencoder FILE -o MODEL [--activations LIST]",
+     "Makes a model from a network that FANN saved, or from a PyTorch nn.Sequential of Linear\n"
+     "layers that was saved as safetensors.\n\n"
      "  -o MODEL              the file to save the model in\n"
-     "  --activations LIST    what follows each Linear layer, such as relu,relu,softmax\n"},
+     "  --activations LIST    what follows each of PyTorch's layers, such as relu,relu,softmax\n"},
     {"info",
      run_info,
      {"MODEL", NULL},

@@ -22,7 +22,8 @@ static const char *fault_of(const miniml_head *head) {
     if (head->activation < MINIML_ACTIVATION_SIGMOID)
         return "a classifier's output_activation must be sigmoid, tanh or softmax";
     if (head->class_count < 2 ||
-        head->units != miniml_head_units(head->kind, head->class_count, head->activation))
+        (head->units != head->class_count &&
+         head->units != miniml_head_units(head->kind, head->class_count, head->activation)))
         return "a classifier needs an output for each class or, for two without softmax, one";
     return NULL;
 }

@@ -1,8 +1,8 @@
 /* What a network's last layer means: its targets, its loss, and the answers that it gives.
  *
- * A classifier of two classes has one unit, high for the larger label, or two with softmax.
- * Otherwise it has one a class. A regressor has one for each target, and an autoencoder one for
- * each input. */
+ * A classifier of two classes has one unit, high for the larger label, or two with softmax or if
+ * it was imported so. Otherwise it has one a class. A regressor has one for each target, and an
+ * autoencoder one for each input. */
 #ifndef MINIML_NETWORK_HEAD_H
 #define MINIML_NETWORK_HEAD_H
 

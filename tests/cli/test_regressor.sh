@@ -37,7 +37,7 @@ has err '^Skipped 2 empty rows'
 refuses 1 'no probabilities' predict model houses.csv --probabilities
 
 printf '2020,2021,2022\n5.5,3.5,4.5\n3.5,4.5,5.5\n5.5,6.5,4.5\n' >years.csv
-refuses 1 '"header" to yes' train regressor years.csv -o years --target 2022
+refuses 1 '--header to yes' train regressor years.csv -o years --target 2022
 works train regressor years.csv -o years --target 2022,2020 --header yes --epochs 1
 has err 'the targets are 2022, 2020\.'
 works train regressor years.csv -o years --target 3,1 --epochs 1
