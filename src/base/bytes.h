@@ -4,6 +4,7 @@
 
 #include "base/base.h"
 
+#include <math.h>
 #include <string.h>
 
 static inline uint32_t miniml_get_32(const unsigned char *bytes) {
@@ -12,6 +13,15 @@ static inline uint32_t miniml_get_32(const unsigned char *bytes) {
 
 static inline uint64_t miniml_get_64(const unsigned char *bytes) {
     return miniml_get_32(bytes) | (uint64_t)miniml_get_32(bytes + 4) << 32;
+}
+
+/* The value of an IEEE float16, which a float holds exactly. */
+static inline float miniml_half_value(uint32_t bits) {
+    const uint32_t exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = (float)(exponent ? (uint64_t)(1024 + fraction) << (exponent - 1) : fraction);
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    return (bits >> 15 ? -size : size) / (1 << 24);
 }
 
 static inline void miniml_put_bytes(void *bytes, uint64_t value, size_t size) {

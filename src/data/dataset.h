@@ -13,7 +13,7 @@ static inline bool miniml_is_supervised(int kind) {
 /* Training and scoring read only `contents` and `schema`, so a zeroed one on the stack will do. */
 struct miniml_dataset {
     miniml_contents contents;
-    miniml_schema *schema; /* NULL for a view */
+    miniml_schema *schema; /* NULL unless the inputs came from a file */
 
     miniml_kind kind; /* of the model that the targets are meant for */
     /* What a reader made, which `contents` points to. All of it is NULL or empty in a view. */
@@ -21,7 +21,20 @@ struct miniml_dataset {
     int *labels;
     miniml_names ids, target_texts; /* one for each row, or none */
     const char *id_name;
+
+    miniml_origin origin; /* of `inputs`, which leads a view of them back here */
+    miniml_allocator allocator;
 };
+
+/* An empty one; NULL if memory runs out. */
+miniml_dataset *miniml_dataset_new(const miniml_allocator *allocator);
+
+/* Makes the dataset the origin of its own `inputs`, and lists those in its contents. */
+void miniml_dataset_adopt(miniml_dataset *dataset);
+
+/* The dataset that a matrix's rows came from, with the schema and the labels of just those rows;
+ * NULL if they came from no file. */
+const miniml_dataset *miniml_dataset_behind(const miniml_matrix *inputs);
 
 /* What to copy to a row's line of results, as the file spelled it. The names are NULL if there is
  * no such column, and a missing cell is "". An id column may be named "", which marks it as row

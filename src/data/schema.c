@@ -50,7 +50,7 @@ miniml_status miniml_schema_order(miniml_schema *schema, miniml_error *error) {
 }
 
 static size_t width_of(const miniml_column *column) {
-    return column->role == MINIML_ROLE_TEXT ? column->categories.count : 1;
+    return column->role == MINIML_ROLE_CATEGORY ? column->categories.count : 1;
 }
 
 /* Appends the names of the inputs that one column makes. */
@@ -62,7 +62,7 @@ static bool name_inputs(miniml_schema *schema, size_t index, miniml_buffer *name
             miniml_buffer_text(name, miniml_names_get(&schema->names, index).at);
         else
             miniml_buffer_format(name, "column %d", (int)index + 1);
-        if (column->role == MINIML_ROLE_TEXT) {
+        if (column->role == MINIML_ROLE_CATEGORY) {
             miniml_buffer_char(name, '=');
             miniml_buffer_text(name, miniml_names_get(&column->categories, i).at);
         }
@@ -82,7 +82,8 @@ miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator 
         miniml_column *column = miniml_schema_slot(schema, slot);
         column->input = schema->inputs;
         schema->inputs += width_of(column);
-        named |= column->role == MINIML_ROLE_TEXT; /* or nobody could tell which input is which */
+        named |=
+            column->role == MINIML_ROLE_CATEGORY; /* or nobody could tell which input is which */
     }
     if (schema->inputs > MINIML_MAX_INPUTS)
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT,
@@ -97,9 +98,27 @@ miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator 
     return fine ? MINIML_OK : MINIML_NO_MEMORY(error);
 }
 
+size_t miniml_schema_count(const miniml_schema *schema, miniml_role role) {
+    size_t count = 0;
+    for (size_t i = 0; i < schema->column_count; i++)
+        count += schema->columns[i].role == role;
+    return count;
+}
+
+void miniml_schema_retarget(miniml_schema *schema, size_t count, bool labels) {
+    const bool fits = miniml_schema_count(schema, MINIML_ROLE_TARGET) == count;
+    for (size_t i = 0; !fits && i < schema->column_count; i++)
+        if (schema->columns[i].role == MINIML_ROLE_TARGET)
+            schema->columns[i] = (miniml_column){.role = MINIML_ROLE_IGNORED};
+    miniml_names_release(&schema->target_names);
+    miniml_names_release(&schema->labels);
+    schema->number_labels = labels;
+}
+
 static miniml_status fill_copy(miniml_schema *copy, const miniml_schema *schema,
                                const miniml_allocator *allocator, miniml_error *error) {
     copy->inputs = schema->inputs;
+    copy->word_inputs = schema->word_inputs;
     copy->index_base = schema->index_base;
     copy->number_labels = schema->number_labels;
     bool fine = miniml_names_copy(&copy->names, &schema->names, allocator) &&
@@ -131,6 +150,10 @@ miniml_status miniml_schema_copy(miniml_schema **copy, const miniml_schema *sche
     else
         *copy = made;
     return status;
+}
+
+int miniml_schema_version(const miniml_schema *schema) {
+    return schema && schema->word_inputs ? 2 : 1;
 }
 
 const char *miniml_schema_input_name(const miniml_schema *schema, size_t input) {

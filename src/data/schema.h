@@ -10,8 +10,8 @@
 
 typedef enum miniml_role {
     MINIML_ROLE_IGNORED = 0,
-    MINIML_ROLE_NUMBER = 1, /* one input */
-    MINIML_ROLE_TEXT = 2,   /* one input for each category */
+    MINIML_ROLE_NUMBER = 1,   /* one input */
+    MINIML_ROLE_CATEGORY = 2, /* one input for each category */
     MINIML_ROLE_TARGET = 3,
     MINIML_ROLE_ID = 4
 } miniml_role;
@@ -21,11 +21,12 @@ typedef struct miniml_column {
     float fill;              /* a number column's median */
     size_t slot;             /* its place among the input columns, or among the targets */
     size_t input;            /* the first input that it makes */
-    miniml_names categories; /* a text column's */
+    miniml_names categories; /* a category column's */
 } miniml_column;
 
 typedef struct miniml_schema {
     size_t inputs;
+    size_t word_inputs;  /* how many of the last inputs are counts of hashed words */
     int index_base;      /* of a libsvm file; otherwise MINIML_AUTO */
     size_t column_count; /* 0 for a libsvm file, whose indexes are the inputs */
     miniml_column *columns;
@@ -41,11 +42,16 @@ typedef struct miniml_schema {
 } miniml_schema;
 
 static inline bool miniml_is_input(const miniml_column *column) {
-    return column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_TEXT;
+    return column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_CATEGORY;
 }
 
 static inline miniml_column *miniml_schema_slot(const miniml_schema *schema, size_t slot) {
     return &schema->columns[schema->slots[slot]];
+}
+
+/* R and pandas leave the column of row names unnamed. */
+static inline bool miniml_schema_has_row_names(const miniml_schema *schema) {
+    return schema->names.count && !miniml_names_get(&schema->names, 0).length;
 }
 
 /* A schema whose columns are all ignored; NULL if memory runs out. */
@@ -54,14 +60,23 @@ miniml_schema *miniml_schema_new(size_t column_count, const miniml_allocator *al
 /* Lists the input columns, once each has its slot. Fails unless the slots count up from 0. */
 miniml_status miniml_schema_order(miniml_schema *schema, miniml_error *error);
 
-/* Then counts and names the inputs, once the text columns have their categories. */
+/* Then counts and names the inputs, once the category columns have their categories. */
 miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator *allocator,
                                   miniml_error *error);
+
+/* Forgets the names of the targets and labels, for `count` that did not come from the file. A later
+ * file may still hold them in the same columns, as numbers, if those are as many. */
+void miniml_schema_retarget(miniml_schema *schema, size_t count, bool labels);
+
+size_t miniml_schema_count(const miniml_schema *schema, miniml_role role);
 
 /* Every call below accepts a NULL schema, which is that of data that came from no file. */
 miniml_status miniml_schema_copy(miniml_schema **copy, const miniml_schema *schema,
                                  const miniml_allocator *allocator, miniml_error *error);
 void miniml_schema_free(miniml_schema *schema);
+
+/* The lowest version of the model format that holds the schema. */
+int miniml_schema_version(const miniml_schema *schema);
 
 /* Each is NULL where there is no such name. A one-hot input is named "column=category". */
 const char *miniml_schema_input_name(const miniml_schema *schema, size_t input);

@@ -39,7 +39,7 @@ static miniml_status new_dense(miniml_matrix **matrix, const miniml_runtime *run
                                size_t columns, bool zeroed, miniml_error *error) {
     *matrix = NULL;
     MINIML_TRY(check_sides(rows, columns, error));
-    miniml_matrix parts = {*runtime, rows, columns, NULL, columns, NULL, NULL, true};
+    miniml_matrix parts = {*runtime, rows, columns, NULL, columns, NULL, NULL, true, NULL};
     parts.values = (zeroed ? miniml_allocate_zeros : miniml_allocate)(
         &runtime->allocator, miniml_times(rows, columns), sizeof(float));
     if (!parts.values)
@@ -58,7 +58,7 @@ miniml_status miniml_matrix_new_sparse(miniml_matrix **matrix, const miniml_runt
                                        miniml_error *error) {
     *matrix = NULL;
     MINIML_TRY(check_sides(rows, columns, error));
-    miniml_matrix parts = {*runtime, rows, columns, NULL, 0, NULL, NULL, true};
+    miniml_matrix parts = {*runtime, rows, columns, NULL, 0, NULL, NULL, true, NULL};
     parts.values = miniml_allocate(&runtime->allocator, entries, sizeof *parts.values);
     parts.indexes = miniml_allocate(&runtime->allocator, entries, sizeof *parts.indexes);
     parts.starts = miniml_allocate_zeros(&runtime->allocator, rows + 1, sizeof *parts.starts);
@@ -170,8 +170,11 @@ miniml_status miniml_matrix_view_sparse(miniml_matrix **matrix, const size_t *st
 }
 
 void miniml_matrix_free(miniml_matrix *matrix) {
-    if (matrix)
-        release_arrays(matrix);
+    if (!matrix)
+        return;
+    if (matrix->origin && matrix->origin->release)
+        matrix->origin->release(matrix->origin);
+    release_arrays(matrix);
     miniml_release(matrix);
 }
 

@@ -6,14 +6,24 @@
 
 #define MINIML_MAX_SIDE ((size_t)INT32_MAX) /* the most rows or columns */
 
+/* What a dataset knows of a matrix's rows and columns. It follows the rows into a selection, which
+ * gets a copy of its own: so either may outlive the other, and threads share nothing that changes.
+ */
+typedef struct miniml_origin {
+    miniml_status (*select)(struct miniml_origin **selection, const struct miniml_origin *origin,
+                            const size_t *rows, size_t count, miniml_error *error);
+    void (*release)(struct miniml_origin *origin); /* NULL unless it goes with the handle */
+} miniml_origin;
+
 struct miniml_matrix {
     miniml_runtime runtime;
     size_t rows, columns;
-    float *values;     /* never written through unless `owned` */
-    size_t stride;     /* dense: floats from one row to the next */
-    size_t *starts;    /* sparse: rows + 1 offsets into `indexes` and `values`; dense: NULL */
-    uint32_t *indexes; /* sparse: each entry's column, ascending within a row */
-    bool owned;        /* the three arrays come from miniml_allocate, and go with the handle */
+    float *values;         /* never written through unless `owned` */
+    size_t stride;         /* dense: floats from one row to the next */
+    size_t *starts;        /* sparse: rows + 1 offsets into `indexes` and `values`; dense: NULL */
+    uint32_t *indexes;     /* sparse: each entry's column, ascending within a row */
+    bool owned;            /* the three arrays come from miniml_allocate, and go with the handle */
+    miniml_origin *origin; /* NULL unless the rows came from a file */
 };
 
 /* One row of any matrix: `count` values, at `indexes` if it is sparse. */
@@ -53,6 +63,10 @@ miniml_status miniml_matrix_new(miniml_matrix **matrix, const miniml_runtime *ru
 miniml_status miniml_matrix_new_sparse(miniml_matrix **matrix, const miniml_runtime *runtime,
                                        size_t rows, size_t columns, size_t entries,
                                        miniml_error *error);
+
+/* As miniml_matrix_select, but the copy has no origin. */
+miniml_status miniml_matrix_copy_rows(miniml_matrix **selection, const miniml_matrix *matrix,
+                                      const size_t *rows, size_t count, miniml_error *error);
 
 /* A handle with the fields of `parts`. If they are `owned`, it takes the arrays, even to release
  * them on failure. */

@@ -5,11 +5,8 @@
 
 #include <string.h>
 
-miniml_status miniml_matrix_select(miniml_matrix **selection, const miniml_matrix *matrix,
-                                   const size_t *rows, size_t count, miniml_error *error) {
-    MINIML_REQUIRE_OUT(selection, error);
-    MINIML_REQUIRE(matrix, error);
-    MINIML_REQUIRE(rows, error);
+miniml_status miniml_matrix_copy_rows(miniml_matrix **selection, const miniml_matrix *matrix,
+                                      const size_t *rows, size_t count, miniml_error *error) {
     size_t entries = 0;
     for (size_t i = 0; i < count; i++) {
         MINIML_TRY(miniml_matrix_check_place(matrix, rows[i], 0, error));
@@ -35,6 +32,22 @@ miniml_status miniml_matrix_select(miniml_matrix **selection, const miniml_matri
         at += row.count;
     }
     return MINIML_OK;
+}
+
+miniml_status miniml_matrix_select(miniml_matrix **selection, const miniml_matrix *matrix,
+                                   const size_t *rows, size_t count, miniml_error *error) {
+    MINIML_REQUIRE_OUT(selection, error);
+    MINIML_REQUIRE(matrix, error);
+    MINIML_REQUIRE(rows, error);
+    MINIML_TRY(miniml_matrix_copy_rows(selection, matrix, rows, count, error));
+    const miniml_origin *origin = matrix->origin;
+    const miniml_status status =
+        origin ? origin->select(&(*selection)->origin, origin, rows, count, error) : MINIML_OK;
+    if (status) {
+        miniml_matrix_free(*selection);
+        *selection = NULL;
+    }
+    return status;
 }
 
 /* A counting sort by column. Each start serves as a cursor, running down from its row's end. */

@@ -37,18 +37,6 @@ miniml_status miniml_columns_name(miniml_reading *reading, miniml_text name) {
     return added ? MINIML_OK : MINIML_NO_MEMORY(reading->error);
 }
 
-/* R and pandas leave the column of row names unnamed. */
-static bool has_row_names(const miniml_schema *schema) {
-    return schema->names.count && !miniml_names_get(&schema->names, 0).length;
-}
-
-static size_t count_role(const miniml_schema *schema, miniml_role role) {
-    size_t count = 0;
-    for (size_t i = 0; i < schema->column_count; i++)
-        count += schema->columns[i].role == role;
-    return count;
-}
-
 /* ---- By the options ----------------------------------------------------------------------------
  */
 
@@ -101,7 +89,7 @@ static miniml_status apply_option(miniml_reading *reading, const char *option, c
                 "several columns are named \"%s\"; give the option \"%s\" a number",
                 MINIML_SHOWN(item), option);
         miniml_column *column = &schema->columns[index];
-        if (role == MINIML_ROLE_TEXT && column->role == MINIML_ROLE_TARGET) {
+        if (role == MINIML_ROLE_CATEGORY && column->role == MINIML_ROLE_TARGET) {
             reading->targets.as_text = true;
         } else if (role == MINIML_ROLE_ID && count) {
             return MINIML_FAIL(reading->error, MINIML_ERROR_ARGUMENT, "id must be one column");
@@ -133,10 +121,11 @@ static size_t count_free(const miniml_schema *schema) {
 }
 
 static void take_row_names(miniml_schema *schema) {
-    if (has_row_names(schema) && is_free(&schema->columns[0]))
-        schema->columns[0] = (miniml_column){
-            .role = count_role(schema, MINIML_ROLE_ID) ? MINIML_ROLE_IGNORED : MINIML_ROLE_ID,
-            .slot = NAMED};
+    if (miniml_schema_has_row_names(schema) && is_free(&schema->columns[0]))
+        schema->columns[0] = (miniml_column){.role = miniml_schema_count(schema, MINIML_ROLE_ID)
+                                                         ? MINIML_ROLE_IGNORED
+                                                         : MINIML_ROLE_ID,
+                                             .slot = NAMED};
 }
 
 /* With a second file of labels, the option "target" is about that one. */
@@ -154,10 +143,10 @@ static miniml_status apply_options(miniml_reading *reading) {
 static miniml_status assign_first(miniml_reading *reading, size_t usual_targets) {
     miniml_schema *schema = reading->schema;
     MINIML_TRY(apply_options(reading));
-    if (!count_role(schema, MINIML_ROLE_TARGET) && !reading->options.labels)
+    if (!miniml_schema_count(schema, MINIML_ROLE_TARGET) && !reading->options.labels)
         take_last(schema, miniml_min(usual_targets, count_free(schema)));
     MINIML_TRY(
-        apply_option(reading, "categorical", reading->options.categorical, MINIML_ROLE_TEXT));
+        apply_option(reading, "categorical", reading->options.categorical, MINIML_ROLE_CATEGORY));
     take_row_names(schema);
     size_t slot = 0;
     for (miniml_column *column = schema->columns; column < schema->columns + schema->column_count;
@@ -179,7 +168,7 @@ static miniml_status assign_labels_file(miniml_reading *reading) {
     MINIML_TRY(apply_option(reading, "target", reading->options.target, MINIML_ROLE_TARGET));
     if (reading->schema->column_count > 1)
         take_row_names(reading->schema);
-    if (!count_role(reading->schema, MINIML_ROLE_TARGET))
+    if (!miniml_schema_count(reading->schema, MINIML_ROLE_TARGET))
         take_last(reading->schema, count_free(reading->schema));
     return MINIML_OK;
 }
@@ -254,10 +243,11 @@ static miniml_status match_places(miniml_reading *reading, bool *matched) {
         !repeats_first(first, reading->options.id, MINIML_ROLE_ID) ||
         !repeats_first(first, reading->options.ignore, MINIML_ROLE_IGNORED))
         MINIML_TRY(apply_options(reading));
-    const bool has_id = count_role(schema, MINIML_ROLE_ID) > 0;
-    const bool has_target = count_role(schema, MINIML_ROLE_TARGET) > 0;
+    const bool has_id = miniml_schema_count(schema, MINIML_ROLE_ID) > 0;
+    const bool has_target = miniml_schema_count(schema, MINIML_ROLE_TARGET) > 0;
     reading->target_by_place = !has_target;
-    const size_t start = has_row_names(schema), targets = count_role(first, MINIML_ROLE_TARGET);
+    const size_t start = miniml_schema_has_row_names(schema),
+                 targets = miniml_schema_count(first, MINIML_ROLE_TARGET);
     const size_t width = count_free(schema) - (start && is_free(&schema->columns[0]));
     size_t places = 0;
     for (size_t i = 0; i < first->column_count; i++)
@@ -272,7 +262,7 @@ static miniml_status match_places(miniml_reading *reading, bool *matched) {
         start + width < schema->column_count)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
                              "of the %zu columns left, only %zu can be inputs; name the rest in "
-                             "the option \"target\", \"id\" or \"ignore\"",
+                             "the option \"target\" or the option \"ignore\"",
                              width, first->slot_count);
     for (size_t i = 0, index = start; i < first->column_count; i++) {
         const bool target = first->columns[i].role == MINIML_ROLE_TARGET;
@@ -293,17 +283,18 @@ static miniml_status match_count(miniml_reading *reading) {
     miniml_schema *schema = reading->schema;
     const size_t inputs = first ? first->slot_count : reading->first_inputs;
     MINIML_TRY(apply_options(reading));
-    reading->target_by_place = !count_role(schema, MINIML_ROLE_TARGET);
+    reading->target_by_place = !miniml_schema_count(schema, MINIML_ROLE_TARGET);
     take_row_names(schema);
     const size_t found = count_free(schema);
-    if (found > inputs && !count_role(schema, MINIML_ROLE_TARGET) &&
+    if (found > inputs && !miniml_schema_count(schema, MINIML_ROLE_TARGET) &&
         (found - inputs == reading->first_targets ||
          (reading->new_target && reading->kind == MINIML_KIND_REGRESSOR)))
         take_last(schema, found - inputs);
     if (count_free(schema) != inputs)
-        return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
-                             "there are %zu columns to use, but the training data had %zu inputs",
-                             found, inputs);
+        return MINIML_REFUSE(
+            reading, MINIML_ERROR_SHAPE, 0,
+            "there are %zu columns to use, but the training data had %zu inputs%s", found, inputs,
+            found > inputs && miniml_first_counted_from_1(reading) ? MINIML_OTHER_BASE : "");
     for (size_t i = 0, slot = 0; i < schema->column_count; i++) {
         if (!is_free(&schema->columns[i]))
             continue;
@@ -324,12 +315,12 @@ static void clear_role(miniml_schema *schema, miniml_role role) {
  * the first file had that role, the option may be left over from it, and the column be absent. */
 static miniml_status choose_again(miniml_reading *reading, const char *option, const char *list,
                                   miniml_role role, bool overrule) {
-    if (!list || (count_role(reading->schema, role) && !overrule))
+    if (!list || (miniml_schema_count(reading->schema, role) && !overrule))
         return MINIML_OK;
     const char *rest = list;
     miniml_text item;
     size_t index;
-    if (!overrule && count_role(reading->first, role) &&
+    if (!overrule && miniml_schema_count(reading->first, role) &&
         next_column(reading->schema, &rest, &item, &index) &&
         (index == MINIML_NOWHERE || !is_free(&reading->schema->columns[index])))
         return MINIML_OK;
@@ -362,8 +353,8 @@ static miniml_status assign_later(miniml_reading *reading) {
     if (!matched)
         return match_count(reading);
 
-    const size_t targets = count_role(first, MINIML_ROLE_TARGET);
-    const size_t found = count_role(schema, MINIML_ROLE_TARGET);
+    const size_t targets = miniml_schema_count(first, MINIML_ROLE_TARGET);
+    const size_t found = miniml_schema_count(schema, MINIML_ROLE_TARGET);
     if (found && found < targets && !reading->options.keep_unlabelled)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
                              "only %zu of the %zu target columns are there", found, targets);
@@ -379,7 +370,7 @@ static miniml_status assign_later(miniml_reading *reading) {
     MINIML_TRY(choose_again(reading, "id", reading->options.id, MINIML_ROLE_ID, renamed_id));
     take_row_names(schema);
     if (reading->new_target && !reading->options.labels &&
-        !count_role(schema, MINIML_ROLE_TARGET) &&
+        !miniml_schema_count(schema, MINIML_ROLE_TARGET) &&
         is_free(&schema->columns[schema->column_count - 1]))
         take_last(schema, 1);
     return MINIML_OK;

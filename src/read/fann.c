@@ -24,20 +24,36 @@ static bool read_counts(miniml_line line, uint64_t counts[COUNTS]) {
     return !miniml_next_word(&line, &word);
 }
 
-/* A table of three whole numbers a row starts the same way, but goes on in threes. */
-bool miniml_is_fann(miniml_text start) {
+static miniml_status count_words(void *count, const miniml_line *line) {
+    miniml_line rest = *line;
+    for (miniml_text word; miniml_next_word(&rest, &word);)
+        ++*(uint64_t *)count;
+    return MINIML_OK;
+}
+
+/* A table of three whole numbers a row starts the same way. So where the lines go on in threes, or
+ * have tabs, only the count of all the numbers can tell. */
+miniml_status miniml_find_fann(miniml_reading *reading, miniml_text start, bool *found) {
     miniml_lines lines = miniml_lines_of(start, true, 0);
     miniml_line line;
-    uint64_t counts[COUNTS], words[2] = {0, 0};
+    uint64_t counts[COUNTS], words[2] = {0, 0}, all = 0;
+    *found = false;
     if (!miniml_lines_next(&lines, &line) || !read_counts(line, counts))
-        return false;
+        return MINIML_OK;
     const bool tabs = memchr(line.at, '\t', (size_t)(line.end - line.at)) != NULL;
     for (size_t i = 0; i < 2 && miniml_lines_next(&lines, &line); i++)
-        for (miniml_text word; miniml_next_word(&line, &word);)
-            words[i]++;
+        count_words(&words[i], &line);
     if (words[0] == counts[INPUTS] && words[1] == counts[OUTPUTS])
-        return words[0] && (words[0] != COUNTS || words[1] != COUNTS || !tabs);
-    return !tabs && words[0] != COUNTS && (words[0] || counts[INPUTS] > MINIML_MAX_COLUMNS);
+        *found = words[0] && (words[0] != COUNTS || words[1] != COUNTS || !tabs);
+    else
+        *found = !tabs && words[0] != COUNTS && (words[0] || counts[INPUTS] > MINIML_MAX_COLUMNS);
+    if (*found || !counts[ROWS] || !counts[INPUTS] || !counts[OUTPUTS] ||
+        (counts[ROWS] | counts[INPUTS] | counts[OUTPUTS]) > MINIML_MAX_SIDE)
+        return MINIML_OK;
+    MINIML_TRY(miniml_lines_start(&lines, reading, 0));
+    MINIML_TRY(miniml_lines_visit(&lines, reading, count_words, &all));
+    *found = all == COUNTS + counts[ROWS] * (counts[INPUTS] + counts[OUTPUTS]);
+    return miniml_input_rewind(&reading->input, reading->error);
 }
 
 static miniml_status put_output(fann_reader *fann, float value, size_t line) {

@@ -6,7 +6,7 @@
 #include "read/reading.h"
 
 #include "base/memory.h"
-#include "read/medians.h"
+#include "data/medians.h"
 #include "read/spelling.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@
 #define SPARSE_FROM 8 /* inputs a column, on average */
 
 #define WAYS_OUT                                                                                   \
-    "name the column in the option \"ignore\" or \"id\" or, to make it one-hot, in "               \
+    "name the column in the option \"ignore\" or, to make it one-hot, in the option "              \
     "\"categorical\""
 
 enum { CODE_MISSING = 0, CODE_UNSEEN = 1, CODE_WORDS = 2 };
@@ -107,7 +107,7 @@ static miniml_status learn_word(miniml_reading *reading, float *cell, size_t ind
         return MINIML_REFUSE(reading, MINIML_ERROR_LIMIT, line,
                              "column %zu has more categories than the limit of %zu", index + 1,
                              MINIML_MAX_CATEGORIES);
-    if (words->count > MAX_UNNAMED_CATEGORIES && column->role != MINIML_ROLE_TEXT)
+    if (words->count > MAX_UNNAMED_CATEGORIES && column->role != MINIML_ROLE_CATEGORY)
         return MINIML_REFUSE_CELL(
             reading, words->entries[0].note, index,
             "\"%s\" is one of over %zu different texts, which look like ids or "
@@ -133,7 +133,7 @@ static miniml_status put_input(miniml_reading *reading, size_t row, size_t index
         return miniml_spells_missing(text)
                    ? MINIML_OK
                    : learn_word(reading, cell, index, miniml_plain_word(text), line);
-    if (number && !miniml_spells_gap(text))
+    if (number && !miniml_spells_no_number(text))
         return refuse_word(reading, index, text, line);
     if (!reading->first || !reading->first->column_count)
         return MINIML_REFUSE_CELL(
@@ -191,7 +191,7 @@ static miniml_status check_text(const miniml_reading *reading, size_t index,
         if (other != MINIML_NOWHERE)
             return MINIML_REFUSE_CELL(
                 reading, words->entries[other].note, index,
-                "\"%s\" and \"%s\" (%s %zu) differ only in case, a period or encoding; spell them "
+                "\"%s\" and \"%s\" (%s %zu) differ only in case or a period; spell them "
                 "the same or, to keep them apart, name the column in the "
                 "option \"categorical\"",
                 MINIML_SHOWN(miniml_names_get(words, other)),
@@ -200,29 +200,30 @@ static miniml_status check_text(const miniml_reading *reading, size_t index,
     return MINIML_OK;
 }
 
-/* `words` are those of the rows that were kept, and they fill `cells` of the `gaps` non-numbers. */
+/* `words` are those of the rows that were kept, and they fill `cells` of the `others` non-numbers.
+ */
 static miniml_status choose_type(miniml_reading *reading, size_t index, const miniml_names *words,
-                                 size_t cells, size_t gaps) {
+                                 size_t cells, size_t others) {
     miniml_column *column = &reading->schema->columns[index];
-    if (column->role == MINIML_ROLE_TEXT) {
-        column->role = words->count ? MINIML_ROLE_TEXT : MINIML_ROLE_NUMBER;
+    if (column->role == MINIML_ROLE_CATEGORY) {
+        column->role = words->count ? MINIML_ROLE_CATEGORY : MINIML_ROLE_NUMBER;
         return MINIML_OK;
     }
     size_t word = 0;
-    while (word < words->count && miniml_spells_gap(miniml_names_get(words, word)))
+    while (word < words->count && miniml_spells_no_number(miniml_names_get(words, word)))
         word++;
     if (word == words->count)
         return MINIML_OK;
-    if (gaps < reading->cells.rows)
+    if (others < reading->cells.rows)
         return refuse_word(reading, index, miniml_names_get(words, word),
                            words->entries[word].note);
-    column->role = MINIML_ROLE_TEXT;
+    column->role = MINIML_ROLE_CATEGORY;
     return check_text(reading, index, words, cells);
 }
 
-/* Replaces the words that were `met` in a column by its sorted categories, or by gaps if it is one
- * of numbers. `codes` is zeroed, with room for each that the column holds. */
-static miniml_status settle_words(miniml_reading *reading, size_t slot, size_t gaps,
+/* Replaces the words that were `met` in a column by its sorted categories, or by missing cells if
+ * it is one of numbers. `codes` is zeroed, with room for each that the column holds. */
+static miniml_status settle_words(miniml_reading *reading, size_t slot, size_t others,
                                   const miniml_names *met, miniml_names *kept, size_t *codes) {
     const miniml_allocator *allocator = &reading->runtime.allocator;
     miniml_column *column = miniml_schema_slot(reading->schema, slot);
@@ -236,8 +237,8 @@ static miniml_status settle_words(miniml_reading *reading, size_t slot, size_t g
             return MINIML_NO_MEMORY(reading->error);
         kept->entries[kept->count - 1].note = met->entries[i].note;
     }
-    MINIML_TRY(
-        choose_type(reading, reading->schema->slots[slot], kept, gaps - codes[CODE_MISSING], gaps));
+    MINIML_TRY(choose_type(reading, reading->schema->slots[slot], kept,
+                           others - codes[CODE_MISSING], others));
     if (column->role == MINIML_ROLE_NUMBER)
         return MINIML_OK;
 
@@ -281,7 +282,7 @@ static miniml_status check_numbers(const miniml_reading *reading, size_t slot) {
         "\"id\" or \"ignore\" or, if it is an input, rename it");
 }
 
-static miniml_status settle_type(miniml_reading *reading, size_t slot, size_t gaps) {
+static miniml_status settle_type(miniml_reading *reading, size_t slot, size_t others) {
     miniml_column *column = miniml_schema_slot(reading->schema, slot);
     if (column->role == MINIML_ROLE_NUMBER && !column->categories.count)
         return check_numbers(reading, slot);
@@ -291,21 +292,21 @@ static miniml_status settle_type(miniml_reading *reading, size_t slot, size_t ga
     if (!codes)
         return MINIML_NO_MEMORY(reading->error);
     column->categories = kept;
-    const miniml_status status = settle_words(reading, slot, gaps, &met, &kept, codes);
+    const miniml_status status = settle_words(reading, slot, others, &met, &kept, codes);
     miniml_release(codes);
     miniml_names_release(&met);
     miniml_names_release(&kept);
     return status;
 }
 
-static miniml_status learn_columns(miniml_reading *reading, size_t *gaps, float *medians) {
+static miniml_status learn_columns(miniml_reading *reading, size_t *others, float *medians) {
     const miniml_matrix *cells = &reading->cells;
     for (size_t row = 0; reading->has_missing && row < cells->rows; row++)
         for (size_t slot = 0; slot < cells->columns; slot++)
-            gaps[slot] += code_of(cell_at(reading, row, slot)) != MINIML_NOWHERE;
+            others[slot] += code_of(cell_at(reading, row, slot)) != MINIML_NOWHERE;
     for (size_t slot = 0; slot < cells->columns; slot++)
-        MINIML_TRY(settle_type(reading, slot, gaps[slot]));
-    if (!miniml_find_medians(cells, gaps, medians))
+        MINIML_TRY(settle_type(reading, slot, others[slot]));
+    if (!miniml_find_medians(&(miniml_subset){cells, NULL, cells->rows, NULL}, medians))
         return MINIML_NO_MEMORY(reading->error);
     for (size_t slot = 0; slot < cells->columns; slot++)
         miniml_schema_slot(reading->schema, slot)->fill = medians[slot];
@@ -315,7 +316,8 @@ static miniml_status learn_columns(miniml_reading *reading, size_t *gaps, float 
 /* ---- The matrix --------------------------------------------------------------------------------
  */
 
-/* A cell makes one entry at most: this gives its value and its input, and counts it if it is a gap.
+/* A cell makes one entry at most: this gives its value and its input, and counts it if it is
+ * missing.
  */
 static float entry_of(const miniml_column *column, const float *cell, size_t *input,
                       miniml_contents *contents) {
@@ -323,7 +325,7 @@ static float entry_of(const miniml_column *column, const float *cell, size_t *in
     *input = column->input;
     if (code == MINIML_NOWHERE)
         return *cell;
-    if (column->role == MINIML_ROLE_TEXT && code >= CODE_WORDS) {
+    if (column->role == MINIML_ROLE_CATEGORY && code >= CODE_WORDS) {
         *input += code - CODE_WORDS;
         return 1;
     }
@@ -372,26 +374,42 @@ static miniml_status widen(miniml_reading *reading) {
     return fine ? MINIML_OK : MINIML_NO_MEMORY(reading->error);
 }
 
+/* With no target, a table that has a first column of zeros, which libsvm did not show, is as wide
+ * as one that has a target instead. */
+static miniml_status check_zero_column(const miniml_reading *reading) {
+    if (!miniml_first_counted_from_1(reading) || !reading->target_by_place ||
+        !reading->options.keep_unlabelled ||
+        !miniml_schema_count(reading->schema, MINIML_ROLE_TARGET))
+        return MINIML_OK;
+    for (size_t row = 0; row < reading->cells.rows; row++)
+        if (*cell_at(reading, row, 0) != 0)
+            return MINIML_OK;
+    return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
+                         "there is one column more than the inputs, and the first is all 0; if the "
+                         "last is the target, name it in the option \"target\"" MINIML_OTHER_BASE);
+}
+
 miniml_status miniml_inputs_finish(miniml_reading *reading) {
     miniml_schema *schema = reading->schema;
     const miniml_allocator *allocator = &reading->runtime.allocator;
     if (!reading->first_inputs) {
-        size_t *gaps =
-            miniml_allocate_zeros(allocator, schema->slot_count, sizeof *gaps + sizeof(float));
-        if (!gaps)
+        size_t *others =
+            miniml_allocate_zeros(allocator, schema->slot_count, sizeof *others + sizeof(float));
+        if (!others)
             return MINIML_NO_MEMORY(reading->error);
         const miniml_status status =
-            learn_columns(reading, gaps, (float *)(gaps + schema->slot_count));
-        miniml_release(gaps);
+            learn_columns(reading, others, (float *)(others + schema->slot_count));
+        miniml_release(others);
         MINIML_TRY(status);
     }
     for (size_t slot = 0; reading->by_place && slot < schema->slot_count; slot++)
         MINIML_TRY(check_numbers(reading, slot));
+    MINIML_TRY(check_zero_column(reading));
     MINIML_TRY(miniml_schema_index(schema, allocator, reading->error));
 
     miniml_contents *contents = &reading->dataset->contents;
     for (size_t slot = 0; slot < schema->slot_count; slot++)
-        contents->text_columns += miniml_schema_slot(schema, slot)->role == MINIML_ROLE_TEXT;
+        contents->text_columns += miniml_schema_slot(schema, slot)->role == MINIML_ROLE_CATEGORY;
     contents->number_columns = schema->slot_count - contents->text_columns;
     if (contents->text_columns)
         return widen(reading);

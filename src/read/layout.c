@@ -6,14 +6,14 @@
 
 #define SAMPLE_ROWS 64
 
-typedef enum cell_type { CELL_GAP, CELL_NUMBER, CELL_WORD } cell_type;
+typedef enum cell_type { CELL_MISSING, CELL_NUMBER, CELL_WORD } cell_type;
 
 /* The decimal mark is not known yet, so either will do. */
 static cell_type type_of(miniml_text text, float *value) {
     if (miniml_spells_number(text, '.', value) ||
         (miniml_spells_number(text, ',', value) && text.at[text.length - 1] != ','))
         return CELL_NUMBER;
-    return miniml_spells_gap(text) ? CELL_GAP : CELL_WORD;
+    return miniml_spells_no_number(text) ? CELL_MISSING : CELL_WORD;
 }
 
 /* ---- The sample --------------------------------------------------------------------------------
@@ -51,12 +51,19 @@ static sample_row measure(miniml_line line, char separator) {
     return row;
 }
 
+static bool starts_with(miniml_line line, const char *start) {
+    return miniml_line_text(line).length >= strlen(start) && !memcmp(line.at, start, strlen(start));
+}
+
+static bool is_comment(miniml_line line) {
+    return starts_with(line, "##") || (starts_with(line, "# ") && !starts_with(line, "# of "));
+}
+
 static void take_sample(table_sample *sample, miniml_lines lines, char separator) {
     memset(sample, 0, sizeof *sample);
     sample->separator = lines.separator = separator;
     for (miniml_line line; sample->count < SAMPLE_ROWS && miniml_lines_next(&lines, &line);) {
-        if (!sample->count && line.end - line.at >= 2 && line.at[0] == '#' &&
-            (line.at[1] == ' ' || line.at[1] == '#')) {
+        if (!sample->count && is_comment(line)) {
             line.at += 2;
             sample->comment = measure(line, separator);
             sample->comment_count++;
@@ -133,30 +140,47 @@ static bool looks_like_title(const table_sample *sample, const sample_row *row) 
             row->reach > sample->cells);
 }
 
-/* How the first cells below row `top` could serve as row names: as words, as whole numbers, or, if
- * they repeat or are anything else, not at all (CELL_GAP). */
-static cell_type row_names(const table_sample *sample, size_t top) {
+/* How the first cells below row `top` could serve as row names: as words, as whole numbers, which
+ * may have to be `rising`, or, if they repeat or are anything else, not at all (CELL_MISSING). */
+static cell_type row_names(const table_sample *sample, size_t top, bool rising) {
     miniml_text names[SAMPLE_ROWS];
-    cell_type type = CELL_GAP;
+    cell_type type = CELL_MISSING;
+    uint64_t least = 0;
     for (size_t i = top + 1; i < sample->count; i++) {
         miniml_line rest = sample->rows[i].line;
         miniml_cell cell;
         float value;
         uint64_t whole;
         if (!miniml_next_cell(&rest, sample->separator, &cell))
-            return CELL_GAP;
+            return CELL_MISSING;
         names[i] = cell.text;
         for (size_t other = top + 1; other < i; other++)
             if (miniml_text_equal(names[other], cell.text))
-                return CELL_GAP;
-        if (cell.quoted || type_of(cell.text, &value) == CELL_WORD)
+                return CELL_MISSING;
+        if (cell.quoted || type_of(cell.text, &value) == CELL_WORD) {
             type = CELL_WORD;
-        else if (!miniml_spells_count(cell.text, &whole))
-            return CELL_GAP;
-        else if (type == CELL_GAP)
-            type = CELL_NUMBER;
+        } else if (miniml_spells_count(cell.text, &whole) && whole >= least) {
+            type = type == CELL_WORD ? CELL_WORD : CELL_NUMBER;
+            least = rising ? whole : 0;
+        } else {
+            return CELL_MISSING;
+        }
     }
     return type;
+}
+
+/* Whether a header that is one name short lacks the first. Were it any other, all the columns would
+ * shift, so a first file, an option or the cells themselves must vouch for it. */
+static bool lacks_first(const table_sample *sample, size_t top, const miniml_reading *reading) {
+    const sample_row *row = &sample->rows[top];
+    const miniml_options *options = &reading->options;
+    const miniml_text first = miniml_text_of("1");
+    if (row->cells + 1 != sample->cells || row->reach + 1 != sample->reach)
+        return false;
+    if (reading->first_inputs && !reading->rows_wanted)
+        return reading->first && miniml_schema_has_row_names(reading->first);
+    return miniml_list_has(options->target, first) || miniml_list_has(options->id, first) ||
+           miniml_list_has(options->ignore, first) || row_names(sample, top, true) != CELL_MISSING;
 }
 
 /* What the cells of a row that may be the header are, next to those below them. */
@@ -257,7 +281,8 @@ typedef enum verdict { ROW_IS_DATA, ROW_IS_HEADER, ROW_IS_UNCLEAR } verdict;
 static verdict judge_numbers(const evidence *found, const table_sample *sample, size_t top,
                              const miniml_reading *reading) {
     const size_t below = sample->count - top - 1, numbers = found->numbers;
-    const cell_type names = found->blank_first && below > 1 ? row_names(sample, top) : CELL_GAP;
+    const cell_type names =
+        found->blank_first && below > 1 ? row_names(sample, top, false) : CELL_MISSING;
     const bool counted = found->counted == numbers && numbers > 1;
     const bool rising = found->rising == numbers;
     if (found->repeats)
@@ -265,10 +290,11 @@ static verdict judge_numbers(const evidence *found, const table_sample *sample, 
     if (counted &&
         (numbers > 5 || found->captions || found->blank_first || (numbers > 2 && found->fractions)))
         return ROW_IS_HEADER;
-    if (names == CELL_WORD || (found->captions && (names != CELL_GAP || (rising && numbers > 2))))
+    if (names == CELL_WORD ||
+        (found->captions && (names != CELL_MISSING || (rising && numbers > 2))))
         return ROW_IS_HEADER;
     if (found->captions || (counted && (numbers > 2 || found->fractions)) ||
-        (names != CELL_GAP && below >= 8))
+        (names != CELL_MISSING && below >= 8))
         return ROW_IS_UNCLEAR;
     if (!rising || numbers < 8 || !below)
         return ROW_IS_DATA;
@@ -279,8 +305,6 @@ static verdict judge_numbers(const evidence *found, const table_sample *sample, 
 /* `rows` counts the file's rows from `top` on. */
 static verdict judge(const table_sample *sample, size_t top, size_t skip, size_t rows,
                      const miniml_reading *reading) {
-    if (reading->options.header != MINIML_AUTO)
-        return reading->options.header ? ROW_IS_HEADER : ROW_IS_DATA;
     const evidence found = weigh(sample, top, skip, SAMPLE_ROWS, reading);
     if (found.named || (found.captions && !found.numbers))
         return ROW_IS_HEADER;
@@ -321,35 +345,44 @@ static void place_data(miniml_layout *layout, const table_sample *sample, size_t
     while (first < top && is_title(sample, first, reading))
         first++;
     layout->first_line = sample->rows[first].line.number;
-    if (reading->options.header == MINIML_AUTO && sample->cells > 1 && sample->separator != ' ' &&
-        sample->comment.filled == sample->reach && !sample->comment.numbers)
-        place_header(layout, &sample->comment, 0); /* as numpy.savetxt writes one */
-    else if (reading->first) /* empty last cells may be columns that the first file had */
+    if (reading->first) /* empty last cells may be columns that the first file had */
         layout->width =
             miniml_max(layout->width, miniml_min(sample->cells, reading->first->column_count));
+}
+
+/* How many of a line's cells named a column of the first file. */
+static size_t count_known(miniml_line line, char separator, const miniml_schema *first) {
+    size_t known = 0;
+    for (miniml_cell cell; miniml_next_cell(&line, separator, &cell);)
+        known += miniml_find_word(&first->names, cell.text) != MINIML_NOWHERE;
+    return known;
+}
+
+/* Whether the last comment could be a header, as numpy.savetxt writes one. Between spaces, any
+ * remark of the right length could, so a later file's must have the first one's names. */
+static bool comment_fits(const table_sample *sample, const miniml_reading *reading) {
+    const miniml_schema *first = reading->rows_wanted ? NULL : reading->first;
+    return sample->cells > 1 && sample->comment.filled == sample->reach &&
+           !sample->comment.numbers &&
+           (sample->separator != ' ' || !first || !first->names.count ||
+            count_known(sample->comment.line, ' ', first) == sample->reach);
 }
 
 /* A later file's header that is not separated like its rows would pass for a title, and the columns
  * would then be taken by place, whatever it says of their order. */
 static miniml_status check_title(miniml_line title, miniml_reading *reading) {
-    const miniml_schema *first = reading->first;
-    for (const char *separator = "\t;,| "; *separator; separator++) {
-        size_t known = 0;
-        miniml_line rest = title;
-        for (miniml_cell cell; miniml_next_cell(&rest, *separator, &cell);)
-            known += miniml_find_word(&first->names, cell.text) != MINIML_NOWHERE;
-        if (known >= miniml_max(first->slot_count, 2))
+    for (const char *separator = "\t;,| "; *separator; separator++)
+        if (count_known(title, *separator, reading->first) >=
+            miniml_max(reading->first->slot_count, 2))
             return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, title.number,
                                  "these are the columns' names, but they are not separated as the "
                                  "rows' cells are; mend the line");
-    }
     return MINIML_OK;
 }
 
 static miniml_status check_titles(const miniml_layout *layout, const table_sample *sample,
                                   miniml_reading *reading) {
-    if (!reading->first || reading->rows_wanted || layout->header.at ||
-        reading->options.header != MINIML_AUTO)
+    if (!reading->first || reading->rows_wanted || reading->options.header != MINIML_AUTO)
         return MINIML_OK;
     if (sample->comment_count)
         MINIML_TRY(check_title(sample->comment.line, reading));
@@ -431,23 +464,30 @@ miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size
            (looks_like_title(&sample, &sample.rows[top]) || is_above_header(&sample, top, reading)))
         top++;
     const sample_row *row = &sample.rows[top];
-    const size_t skip = row->cells + 1 == sample.cells && row->reach + 1 == sample.reach &&
-                        row_names(&sample, top) != CELL_GAP;
-    const verdict found =
-        judge(&sample, top, skip, line_count - sample.comment_count - top, reading);
+    const size_t skip = lacks_first(&sample, top, reading);
+    const int header = reading->options.header;
+    verdict found = judge(&sample, top, skip, line_count - sample.comment_count - top, reading);
+    const bool commented = header && comment_fits(&sample, reading) &&
+                           (found == ROW_IS_DATA || (found == ROW_IS_UNCLEAR && header == 1));
+    if (header != MINIML_AUTO)
+        found = header ? ROW_IS_HEADER : ROW_IS_DATA;
     if (found == ROW_IS_UNCLEAR)
         return MINIML_REFUSE(
             reading, MINIML_ERROR_DATA, row->line.number,
             "this row could be a header or data: \"%s\"; set the option \"header\" "
-            "to 1 or 0",
-            MINIML_SHOWN(((miniml_text){row->line.at, (size_t)(row->line.end - row->line.at)})));
-    if (found == ROW_IS_DATA) {
+            "to yes or no",
+            MINIML_SHOWN(miniml_line_text(row->line)));
+    if (commented) {
+        place_header(layout, &sample.comment, 0);
+    } else if (found == ROW_IS_DATA) {
         place_data(layout, &sample, top, reading);
         MINIML_TRY(check_titles(layout, &sample, reading));
     } else if (row->cells + skip < sample.reach) {
         return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, row->line.number,
-                             "the header has %zu names, but the rows have %zu cells", row->cells,
-                             sample.reach);
+                             "the header has %zu names, but the rows have %zu cells; name every "
+                             "column, or start the header with a separator if the first holds row "
+                             "names",
+                             row->cells, sample.reach);
     } else {
         place_header(layout, row, skip);
     }

@@ -13,6 +13,7 @@ typedef struct libsvm_reader {
     int base;        /* the first index; MINIML_AUTO until a 0 or the end of the file tells */
     size_t past;     /* indexes from here on are not kept */
     size_t greatest; /* index met */
+    int declared;    /* the base that a comment above the rows gives, or MINIML_AUTO */
     bool labelled;   /* some row has a label */
 } libsvm_reader;
 
@@ -54,8 +55,13 @@ bool miniml_is_libsvm(miniml_text start, bool expected) {
 }
 
 static miniml_status count_line(void *context, const miniml_line *whole) {
+    static const char comments[][32] = {"# Column indices are zero-based", /* scikit-learn's */
+                                        "# Column indices are one-based"};
     libsvm_reader *libsvm = context;
     miniml_line line = *whole;
+    for (int base = 0; !libsvm->row_room && base < 2; base++)
+        if (miniml_text_equal(miniml_line_text(line), miniml_text_of(comments[base])))
+            libsvm->declared = base;
     if (!cut_comment(&line))
         return MINIML_OK;
     size_t colons = 0;
@@ -120,11 +126,12 @@ static miniml_status read_entries(libsvm_reader *libsvm, miniml_line line) {
         if (!after || (after < line.end && !miniml_is_space(*after)) || !isfinite(value))
             return refuse_entry(libsvm, line, "is not an index, a colon and a finite float32");
         if (index < least)
-            return refuse_entry(libsvm, line,
-                                least == 1 && libsvm->base == 1
-                                    ? "has index 0, but the option \"index_base\" or the training "
-                                      "file counts from 1"
-                                    : "is out of order: a row's indexes must ascend");
+            return refuse_entry(
+                libsvm, line,
+                least == 1 && libsvm->base == 1
+                    ? "has index 0, but the columns were taken to count from 1; if "
+                      "they count from 0, train with the option \"index_base\" set to 0"
+                    : "is out of order: a row's indexes must ascend");
         least = index + (index < UINT64_MAX);
         if (!index)
             libsvm->base = 0;
@@ -181,8 +188,7 @@ static miniml_status check_options(const miniml_reading *reading) {
     if (!reading->first_inputs && (options->id || options->ignore || options->categorical ||
                                    (options->target && !options->labels)))
         return MINIML_REFUSE(reading, MINIML_ERROR_ARGUMENT, 0,
-                             "a libsvm file has no columns for the options \"target\", \"id\", "
-                             "\"ignore\" and \"categorical\" to name");
+                             "a libsvm file has no columns for an option to name");
     return MINIML_OK;
 }
 
@@ -199,23 +205,44 @@ static miniml_status make_room(libsvm_reader *libsvm) {
                                                             : MINIML_NO_MEMORY(reading->error);
 }
 
+/* The option comes first, then the file's own comment, then the first file. */
+static miniml_status choose_base(libsvm_reader *libsvm) {
+    const miniml_reading *reading = libsvm->reading;
+    const int first = reading->first ? reading->first->index_base : MINIML_AUTO;
+    libsvm->base = reading->options.index_base;
+    if (libsvm->base != MINIML_AUTO)
+        return MINIML_OK;
+    libsvm->base = libsvm->declared != MINIML_AUTO ? libsvm->declared : first;
+    if (libsvm->base == 0 && first == 1) /* which may have been for want of a 0 */
+        return MINIML_REFUSE(
+            reading, MINIML_ERROR_DATA, 0,
+            "the file counts its columns from 0, but the training file was taken "
+            "to count from 1; set the option \"index_base\" to 0: here if that was "
+            "right, and otherwise in training");
+    return MINIML_OK;
+}
+
 miniml_status miniml_libsvm_read(miniml_reading *reading) {
     const size_t most = reading->first_inputs ? reading->first_inputs : MINIML_MAX_INPUTS;
-    libsvm_reader libsvm = {
-        .reading = reading, .base = reading->options.index_base, .past = most + 1};
-    if (libsvm.base == MINIML_AUTO && reading->first)
-        libsvm.base = reading->first->index_base;
+    libsvm_reader libsvm = {.reading = reading, .declared = MINIML_AUTO, .past = most + 1};
     MINIML_TRY(check_options(reading));
 
     miniml_lines lines;
     MINIML_TRY(miniml_lines_start(&lines, reading, 0));
     MINIML_TRY(miniml_lines_visit(&lines, reading, count_line, &libsvm));
+    MINIML_TRY(choose_base(&libsvm));
     MINIML_TRY(make_room(&libsvm));
     MINIML_TRY(miniml_lines_start(&lines, reading, 0));
     MINIML_TRY(miniml_lines_visit(&lines, reading, read_line, &libsvm));
     if (!libsvm.labelled)
         miniml_targets_release(&reading->targets);
 
+    if (libsvm.base == MINIML_AUTO && reading->first_inputs && libsvm.entry_room &&
+        (libsvm.greatest < most || reading->dataset->contents.dropped_cells))
+        return MINIML_REFUSE(reading, MINIML_ERROR_DATA, 0,
+                             "nothing shows whether the indexes of the %zu inputs count from 0 or "
+                             "from 1; set the option \"index_base\"",
+                             most);
     const uint32_t base = libsvm.base != 0;
     const size_t width = reading->first_inputs ? most : libsvm.greatest + 1 - base;
     if (!width && reading->cells.rows)

@@ -13,6 +13,10 @@ typedef struct miniml_line {
     size_t number; /* from 1 */
 } miniml_line;
 
+static inline miniml_text miniml_line_text(miniml_line line) {
+    return (miniml_text){line.at, (size_t)(line.end - line.at)};
+}
+
 /* A place among the bytes at hand. Copy it to look ahead. */
 typedef struct miniml_lines {
     const char *at, *end;

@@ -169,11 +169,7 @@ static inline double real_of(uint64_t bits, size_t size) {
         memcpy(&value, &word, sizeof value);
         return value;
     }
-    const unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double value = exponent ? (double)((uint64_t)(1024 + fraction) << (exponent - 1)) : fraction;
-    if (exponent == 31)
-        value = fraction ? NAN : INFINITY;
-    return (bits >> 15 ? -value : value) / (1 << 24);
+    return miniml_half_value((uint32_t)bits);
 }
 
 /* Splits a whole number into its size, which it returns, and its sign. */
@@ -211,7 +207,7 @@ static void spell_string(npy_reader *npy, const unsigned char *item) {
     }
 }
 
-/* Anything but a plain input goes the way of a table's cell, spelled exactly. NaN is a gap. */
+/* Anything but a plain input goes the way of a table's cell, spelled exactly. NaN is missing. */
 static miniml_status put_as_text(npy_reader *npy, const unsigned char *item, size_t row,
                                  size_t column) {
     miniml_buffer *text = &npy->text;

@@ -24,17 +24,22 @@ static miniml_status refuse_binary(const miniml_reading *reading, miniml_text st
     return MINIML_OK;
 }
 
-static int find_format(const miniml_reading *reading, miniml_text start) {
+static miniml_status find_format(miniml_reading *reading, miniml_text start, int *format) {
     const miniml_options *options = &reading->options;
-    if (options->format != MINIML_AUTO)
-        return options->format;
-    if (miniml_is_npy(start))
-        return MINIML_FORMAT_NPY;
-    if (reading->rows_wanted || options->separator)
-        return MINIML_FORMAT_TABLE;
-    if (miniml_is_libsvm(start, reading->first && !reading->first->column_count))
-        return MINIML_FORMAT_LIBSVM;
-    return miniml_is_fann(start) ? MINIML_FORMAT_FANN : MINIML_FORMAT_TABLE;
+    *format = options->format;
+    if (*format != MINIML_AUTO)
+        return MINIML_OK;
+    *format = miniml_is_npy(start) ? MINIML_FORMAT_NPY : MINIML_FORMAT_TABLE;
+    if (*format == MINIML_FORMAT_NPY || reading->rows_wanted || options->separator)
+        return MINIML_OK;
+    if (miniml_is_libsvm(start, reading->first && !reading->first->column_count)) {
+        *format = MINIML_FORMAT_LIBSVM;
+        return MINIML_OK;
+    }
+    bool fann;
+    MINIML_TRY(miniml_find_fann(reading, start, &fann));
+    *format = fann ? MINIML_FORMAT_FANN : MINIML_FORMAT_TABLE;
+    return MINIML_OK;
 }
 
 static miniml_status read_format(miniml_reading *reading, int format) {
@@ -56,8 +61,7 @@ static miniml_status read_cells(miniml_reading *reading, const char *path) {
     reading->unit = "line";
     reading->point = '.';
     reading->cells = (miniml_matrix){.runtime = reading->runtime, .owned = true};
-    reading->dataset =
-        miniml_allocate_zeros(&reading->runtime.allocator, 1, sizeof *reading->dataset);
+    reading->dataset = miniml_dataset_new(&reading->runtime.allocator);
     if (!reading->dataset)
         return MINIML_NO_MEMORY(reading->error);
     MINIML_TRY(miniml_input_open(input, path, &reading->runtime.allocator, reading->error));
@@ -66,7 +70,9 @@ static miniml_status read_cells(miniml_reading *reading, const char *path) {
     if (!start.length)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "the file is empty");
     MINIML_TRY(refuse_binary(reading, start));
-    MINIML_TRY(read_format(reading, find_format(reading, start)));
+    int format;
+    MINIML_TRY(find_format(reading, start, &format));
+    MINIML_TRY(read_format(reading, format));
     miniml_input_close(input);
     if (!reading->cells.rows)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "there are no rows of data");
@@ -180,7 +186,6 @@ static miniml_status hand_over_targets(miniml_reading *reading) {
     move_names(&schema->labels, &targets->classes);
     move_names(&dataset->target_texts, &targets->texts);
     schema->number_labels = targets->labels && !targets->as_text;
-    dataset->contents.target_name = miniml_schema_target_name(schema, 0);
     dataset->contents.labels = dataset->labels = targets->labels;
     targets->labels = NULL;
     if (targets->values) {
@@ -217,8 +222,7 @@ static miniml_status make_dataset(miniml_reading *reading, const miniml_reading 
     const miniml_matrix parts = reading->cells;
     reading->cells = (miniml_matrix){0};
     MINIML_TRY(miniml_matrix_wrap(&dataset->inputs, &parts, reading->error));
-    dataset->contents.inputs = dataset->inputs;
-    dataset->contents.rows = parts.rows;
+    miniml_dataset_adopt(dataset);
     dataset->kind = reading->kind;
     return MINIML_OK;
 }

@@ -3,7 +3,7 @@
  * 1. A format's reader finds the file's columns, has columns.c give each a role, and hands the
  *    cells to inputs.c and targets.c. libsvm has no columns, and makes its sparse matrix itself.
  * 2. targets.c numbers the labels, and rows with no target are left out.
- * 3. inputs.c settles which columns are text, fills the gaps and makes the one-hot inputs. */
+ * 3. inputs.c settles which columns are text, fills missing cells and makes the one-hot inputs. */
 #ifndef MINIML_READ_READING_H
 #define MINIML_READ_READING_H
 
@@ -82,6 +82,15 @@ void miniml_reading_locate(const miniml_reading *reading, size_t line, size_t co
 #define MINIML_ONE_HEADER                                                                          \
     " or, if this row holds names or units, leave just one row of names above the data"
 
+/* A libsvm file with no index 0 may still have counted from 0, and then gave one input too few. */
+#define MINIML_OTHER_BASE                                                                          \
+    "; if the training file counted its columns from 0, train with the option \"index_base\" set " \
+    "to 0"
+
+static inline bool miniml_first_counted_from_1(const miniml_reading *reading) {
+    return reading->first && reading->first->index_base == 1;
+}
+
 /* The start of a file's text, fit to print. It lasts until the end of the enclosing block. */
 #define MINIML_SHOWN_SIZE 64
 #define MINIML_SHOWN(text) miniml_show((char[MINIML_SHOWN_SIZE]){0}, text)
@@ -98,7 +107,9 @@ miniml_status miniml_fann_read(miniml_reading *reading);
  * only if that is `expected`. */
 bool miniml_is_libsvm(miniml_text start, bool expected);
 bool miniml_is_npy(miniml_text start);
-bool miniml_is_fann(miniml_text start);
+
+/* The same for FANN, which may take reading the whole file. */
+miniml_status miniml_find_fann(miniml_reading *reading, miniml_text start, bool *found);
 
 /* ---- columns.c ---- */
 

@@ -9,7 +9,7 @@ bool miniml_spells_missing(miniml_text text) {
     return false;
 }
 
-bool miniml_spells_gap(miniml_text text) {
+bool miniml_spells_no_number(miniml_text text) {
     static const char words[][8] = {"na",   "n/a",     "n.a", "nan", "-nan", "null",
                                     "none", "missing", "-",   "--",  "."};
     for (size_t i = 0; text.length < sizeof *words && i < MINIML_COUNT(words); i++)
@@ -60,7 +60,7 @@ bool miniml_are_dressed_numbers(const miniml_names *words) {
     const char *unit = NULL;
     size_t count = 0;
     for (size_t i = 0; i < words->count; i++) {
-        if (miniml_spells_gap(miniml_names_get(words, i)))
+        if (miniml_spells_no_number(miniml_names_get(words, i)))
             continue;
         const char *own = unit_of(miniml_names_get(words, i).at);
         if (!own || (unit && strcmp(unit, own) != 0))

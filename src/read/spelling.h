@@ -18,9 +18,9 @@ static inline bool miniml_spells_count(miniml_text text, uint64_t *value) {
 /* Nothing, "NA", "?" and their like. */
 bool miniml_spells_missing(miniml_text text);
 
-/* Those, and words such as "None" and "-" that are a gap among numbers but a category among text.
+/* Those, and words such as "None" and "-" that are missing among numbers but a category among text.
  */
-bool miniml_spells_gap(miniml_text text);
+bool miniml_spells_no_number(miniml_text text);
 
 /* A category or label, less what programs add to one: the ".0" of "12.0", and the apostrophe that
  * keeps a spreadsheet from running "+" as a formula. */

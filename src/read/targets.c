@@ -8,7 +8,7 @@
 
 #define AS_TEXT                                                                                    \
     "to take the labels as they are spelled, list them in the option \"classes\" or name their "   \
-    "column in \"categorical\""
+    "column in the option \"categorical\""
 
 void miniml_targets_release(miniml_targets *targets) {
     miniml_release(targets->values);
@@ -68,7 +68,7 @@ static miniml_status check_place(const miniml_reading *reading, miniml_text text
         return MINIML_OK;
     return MINIML_REFUSE_CELL(reading, line, column,
                               "%s is in the target's place, but the training labels were %s; name "
-                              "any extra column in the option \"id\" or \"ignore\"",
+                              "any extra column in the option \"ignore\"",
                               MINIML_SHOWN(text),
                               allowed == MINIML_NO_NUMBERS ? "words" : "whole numbers");
 }
@@ -100,7 +100,7 @@ static miniml_status put_value(miniml_reading *reading, float *value, miniml_tex
     if (miniml_spells_number(text, reading->point, value) && isfinite(*value))
         return MINIML_OK;
     *value = NAN;
-    if (miniml_spells_gap(text))
+    if (miniml_spells_no_number(text))
         return MINIML_OK;
     return MINIML_REFUSE_CELL(reading, line, column,
                               "a regressor's target must be a finite number, and \"%s\" is not; "
@@ -187,7 +187,7 @@ static bool are_padded_codes(const miniml_names *spellings) {
         miniml_text bare = text;
         while (bare.length > 1 && bare.at[0] == '0' && miniml_is_digit(bare.at[1]))
             bare = (miniml_text){bare.at + 1, bare.length - 1};
-        if (miniml_spells_gap(text) ||
+        if (miniml_spells_no_number(text) ||
             (bare.length < text.length && miniml_names_find(spellings, bare) != MINIML_NOWHERE))
             return false;
         padded |= bare.length < text.length;
@@ -224,7 +224,7 @@ static miniml_status choose_text(miniml_reading *reading) {
         double value;
         if (label_number(reading, text, &value))
             numbers++;
-        else if (!miniml_spells_gap(text))
+        else if (!miniml_spells_no_number(text))
             word = i;
     }
     const char *way_out = " or, " AS_TEXT;
@@ -254,8 +254,8 @@ static miniml_status check_words(const miniml_reading *reading) {
         if (other != MINIML_NOWHERE)
             return MINIML_REFUSE_CELL(reading, words->entries[miniml_max(i, other)].note,
                                       targets->column,
-                                      "\"%s\" and \"%s\" (%s %zu) differ only in case, a period or "
-                                      "encoding; spell them the same or, " AS_TEXT,
+                                      "\"%s\" and \"%s\" (%s %zu) differ only in case or a period; "
+                                      "spell them the same or, " AS_TEXT,
                                       MINIML_SHOWN(miniml_names_get(words, miniml_max(i, other))),
                                       MINIML_SHOWN(miniml_names_get(words, miniml_min(i, other))),
                                       reading->unit, words->entries[miniml_min(i, other)].note);

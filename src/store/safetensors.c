@@ -131,15 +131,6 @@ const miniml_tensor *miniml_safetensors_find(const miniml_safetensors *file, con
     return NULL;
 }
 
-static float from_half(uint32_t bits) {
-    const int exponent = (int)(bits >> 10 & 0x1F);
-    const float fraction = (float)(bits & 0x3FF);
-    const float size = exponent == 0x1F ? INFINITY
-                       : exponent == 0  ? ldexpf(fraction, -24)
-                                        : ldexpf(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -size : size;
-}
-
 static float convert_cell(const unsigned char *bytes, int type) {
     if (type == TYPE_F64) {
         const uint64_t bits = miniml_get_64(bytes);
@@ -149,7 +140,7 @@ static float convert_cell(const unsigned char *bytes, int type) {
     }
     const uint32_t half = bytes[0] | (uint32_t)bytes[1] << 8;
     if (type == TYPE_F16)
-        return from_half(half);
+        return miniml_half_value(half);
     const uint32_t bits = half << 16; /* BF16 is a float's upper half */
     float value;
     memcpy(&value, &bits, sizeof value);

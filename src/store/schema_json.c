@@ -16,7 +16,7 @@ static void write_column(miniml_json_writer *json, const miniml_column *column) 
         miniml_json_put_unsigned(json, "slot", column->slot);
     if (column->role == MINIML_ROLE_NUMBER)
         miniml_json_put_float(json, "fill", column->fill);
-    if (column->role == MINIML_ROLE_TEXT)
+    if (column->role == MINIML_ROLE_CATEGORY)
         write_names(json, "categories", &column->categories);
     miniml_json_close(json, '}');
 }
@@ -71,7 +71,7 @@ static miniml_status read_column(miniml_column *column, const miniml_json *objec
     if (role == MINIML_ROLE_NUMBER &&
         !miniml_json_float(miniml_json_member(object, "fill"), &column->fill))
         return damaged("fill", error);
-    if (role != MINIML_ROLE_TEXT)
+    if (role != MINIML_ROLE_CATEGORY)
         return MINIML_OK;
     MINIML_TRY(read_names(&column->categories, object, "categories", allocator, error));
     return column->categories.count ? MINIML_OK : damaged("categories", error);

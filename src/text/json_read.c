@@ -234,14 +234,11 @@ bool miniml_json_bool(const miniml_json *value, bool *result) {
 
 /* Reads a number's text from `start` on, if that is all digits and at most `limit`. */
 static bool whole(const miniml_json *value, size_t start, uint64_t limit, uint64_t *result) {
-    uint64_t sum = 0;
-    for (size_t i = start; i < value->count; i++) {
-        const uint64_t digit = (uint64_t)(value->text[i] - '0');
-        if (digit > 9 || sum > (limit - digit) / 10)
-            return false;
-        sum = sum * 10 + digit;
-    }
-    *result = sum;
+    const char *end = value->text + value->count;
+    uint64_t parsed;
+    if (miniml_parse_whole(value->text + start, end, limit, &parsed) != end)
+        return false;
+    *result = parsed;
     return true;
 }
 

@@ -5,63 +5,31 @@
 /* ---- Alike texts -------------------------------------------------------------------------------
  */
 
-/* Yields a text's bytes in a plain spelling that all alike texts share. */
-typedef struct speller {
-    const unsigned char *at, *end;
-    unsigned waiting; /* up to two bytes that come next, the first lowest */
-} speller;
-
-static speller start_spelling(miniml_text text) {
-    const unsigned char *at = (const unsigned char *)text.at;
-    const bool period = text.length > 1 && at[text.length - 1] == '.';
-    return (speller){at, at + text.length - period, 0};
-}
-
-/* The next byte, or 0 at the end. */
-static unsigned spell(speller *text) {
-    /* U+00C0 to U+00DF, and their small forms 32 later, as a letter and the accent U+0300 + n. */
-    static const char letters[] = "aaaaaa ceeeeiiii nooooo  uuuuy  ";
-    static const unsigned char accents[] = {0, 1, 2, 3, 8, 10, 0, 39, 0, 1, 2, 8, 0, 1, 2, 8,
-                                            0, 3, 0, 1, 2, 3,  8, 0,  0, 0, 1, 2, 8, 1, 0, 0};
-    unsigned byte = text->waiting & 0xff;
-    text->waiting >>= 8;
-    if (byte || text->at == text->end)
-        return byte;
-    byte = *text->at++;
-    const unsigned char *next = text->at;
-    if (byte == 0xc3 && next < text->end && next[0] >> 6 == 2 && letters[next[0] % 32] != ' ') {
-        byte = (unsigned char)letters[next[0] % 32];
-        text->waiting = 0xcc | (0x80U + accents[next[0] % 32]) << 8;
-        text->at++;
-    } else if (byte == 0xef && text->end - next >= 2 && next[0] >> 1 == 0xbc >> 1) {
-        const unsigned narrow = ' ' + (next[0] & 1U) * 64 + (next[1] & 63U); /* from U+FF00 */
-        if (narrow <= '~') {
-            byte = narrow;
-            text->at += 2;
-        }
-    }
-    return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
+/* Without what alike texts may differ by, apart from case. */
+static miniml_text bare(miniml_text text) {
+    const size_t mark = text.length > 2 && text.at[0] == '#' && text.at[1] == ' ' ? 2 : 0;
+    const bool period = text.length > 1 && text.at[text.length - 1] == '.';
+    return (miniml_text){text.at + mark, text.length - mark - period};
 }
 
 bool miniml_text_alike(miniml_text a, miniml_text b) {
-    speller first = start_spelling(a), second = start_spelling(b);
-    for (;;) {
-        const unsigned byte = spell(&first);
-        if (byte != spell(&second))
-            return false;
-        if (!byte)
-            return true;
-    }
+    a = bare(a);
+    b = bare(b);
+    size_t same = 0;
+    while (a.length == b.length && same < a.length &&
+           miniml_lower(a.at[same]) == miniml_lower(b.at[same]))
+        same++;
+    return a.length == b.length && same == a.length;
 }
 
 /* ---- Searching ---------------------------------------------------------------------------------
  */
 
 static size_t first_slot(const miniml_names *names, miniml_text text) {
-    speller spelling = start_spelling(text);
     uint64_t hash = 0;
-    for (unsigned byte = spell(&spelling); byte; byte = spell(&spelling))
-        hash = (hash ^ hash >> 32 ^ byte) * 0x9e3779b97f4a7c15;
+    text = bare(text);
+    for (size_t i = 0; i < text.length; i++)
+        hash = (hash ^ hash >> 32 ^ miniml_lower(text.at[i])) * 0x9e3779b97f4a7c15;
     return (size_t)(hash >> 32) & (2 * names->capacity - 1);
 }
 

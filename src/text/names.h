@@ -22,8 +22,12 @@ static inline bool miniml_text_equal(miniml_text a, miniml_text b) {
     return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
 }
 
-/* Whether two texts differ at most in ways that a reader would not take for another word: the case
- * of Latin-1 letters, their accents as separate characters, full-width ASCII, or a last period. */
+static inline unsigned char miniml_lower(char c) {
+    return (unsigned char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
+}
+
+/* Whether two texts differ at most by the case of ASCII letters, a last period, or the "# " that
+ * makes a header a comment. */
 bool miniml_text_alike(miniml_text a, miniml_text b);
 
 typedef struct miniml_name {

@@ -21,17 +21,30 @@ const char *miniml_parse_double(const char *text, const char *end, char point, d
 size_t miniml_parse_floats(const char **text, const char *end, char point, char separator,
                            float *values, size_t count);
 
-/* As miniml_parse_float, for digits alone. One too large gives UINT64_MAX. */
-static inline const char *miniml_parse_count(const char *text, const char *end, uint64_t *value) {
+/* As miniml_parse_float, for digits alone. It is also NULL if they make more than `most`, which
+ * `value` then gets. */
+static inline const char *miniml_parse_whole(const char *text, const char *end, uint64_t most,
+                                             uint64_t *value) {
     const char *at = text;
     uint64_t sum = 0;
+    *value = most;
     for (; at < end && miniml_is_digit(*at); at++) {
         const uint64_t digit = (uint64_t)(*at - '0');
-        const bool fits = sum < UINT64_MAX / 10 || (sum == UINT64_MAX / 10 && digit < 6);
-        sum = fits ? sum * 10 + digit : UINT64_MAX;
+        if (sum > most / 10 || (sum == most / 10 && digit > most % 10))
+            return NULL;
+        sum = sum * 10 + digit;
     }
     *value = sum;
     return at > text ? at : NULL;
+}
+
+/* The same for any run of digits: one too large gives UINT64_MAX. */
+static inline const char *miniml_parse_count(const char *text, const char *end, uint64_t *value) {
+    const char *after = miniml_parse_whole(text, end, UINT64_MAX, value);
+    if (!after && *value)
+        for (after = text; after < end && miniml_is_digit(*after);)
+            after++;
+    return after;
 }
 
 /* Writes the shortest text that reads back as the finite `value`, and returns its length. It looks

@@ -1,4 +1,4 @@
-/* Schemas: their saved form, copies and agreement; and dataset views, which have none. */
+/* Schemas: their saved form, copies and agreement; and how they follow rows into views. */
 #include "support/datasets.h"
 
 #include "base/memory.h"
@@ -129,9 +129,65 @@ START_TEST(views_check_their_rows) {
 }
 END_TEST
 
+/* Selects rows of TABLE and weights them, once the table itself is gone. */
+static miniml_status weigh_selection(const miniml_options *options, const int labels[3],
+                                     const char *wanted) {
+    const size_t rows[] = {1, 0, 1};
+    const float weights[] = {1, 2, 3};
+    miniml_dataset *data, *view = NULL;
+    miniml_matrix *selection = NULL;
+    miniml_status status = miniml_dataset_read(&data, scratch_text("t", TABLE), options, NULL);
+    if (!status)
+        status = miniml_matrix_select(&selection, data->contents.inputs, rows, 3, NULL);
+    miniml_dataset_free(data);
+    if (!status)
+        status = miniml_dataset_view(&view, selection, labels, NULL, weights, NULL);
+    if (!status) {
+        ck_assert_str_eq(describe_dataset(view), wanted);
+        ck_assert_str_eq(miniml_schema_input_name(view->schema, 1), "c=b");
+    }
+    miniml_dataset_free(view);
+    miniml_matrix_free(selection);
+    return status;
+}
+
+START_TEST(a_selection_keeps_the_schema_and_the_names_of_its_own_labels) {
+    const int labels[][3] = {{1, 0, 1}, {0, 1, 0}};
+    const char *const wanted[] = {"2,1,0>dog#1|1,0,1>cat#0|2,1,0>dog#1", "2,1,0>0|1,0,1>1|2,1,0>0"};
+    miniml_options options = options_from("id=n");
+    miniml_status status = MINIML_ERROR_MEMORY;
+    for (size_t fail_at = 1; status == MINIML_ERROR_MEMORY; fail_at++) {
+        allocation_counter counter = {.fail_at = fail_at};
+        options.allocator = counting_allocator(&counter);
+        status = weigh_selection(&options, labels[_i], wanted[_i]);
+        ASSERT_NO_LEAKS(&counter);
+    }
+    ck_assert_int_eq(status, MINIML_OK);
+}
+END_TEST
+
+START_TEST(a_model_of_weighted_rows_reads_its_own_file) {
+    const float weights[] = {1, 2};
+    const miniml_options options = options_from("epochs=1");
+    miniml_dataset *data = read_text(TABLE, "id=n"), *view, *later;
+    miniml_model *model;
+    ASSERT_OK(miniml_dataset_view(&view, data->contents.inputs, data->contents.labels, NULL,
+                                  weights, &error));
+    ASSERT_OK(miniml_model_create(&model, &options, &error));
+    ASSERT_OK(miniml_model_fit(model, view, NULL, &error));
+    ASSERT_OK(miniml_dataset_read_for(&later, scratch_text("t", TABLE), model, NULL, &error));
+    ck_assert_str_eq(describe_dataset(later), "p:1,0,1>cat#0|q:2,1,0>dog#1");
+    miniml_dataset_free(later);
+    miniml_model_free(model);
+    miniml_dataset_free(view);
+    miniml_dataset_free(data);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = SUITE("schema", refuses_a_damaged_schema, finds_files_that_mean_something_else,
-                         views_check_their_rows);
+                         views_check_their_rows, a_model_of_weighted_rows_reads_its_own_file);
+    suite_add_loop(suite, a_selection_keeps_the_schema_and_the_names_of_its_own_labels, 2);
     suite_add_loop(suite, saves_loads_and_copies_whatever_allocation_fails, 2);
     return suite;
 }

@@ -20,7 +20,8 @@ static const read_case cases[] = {
     {"900000 900000 1\n1\n", "", "!more than the file can hold", NULL},
     {"1 1000000000 1\n", "", "!the limits are", NULL},
     {"a,b\n1,2\n", "format=fann", "!starts with its counts", NULL},
-    {"2 2 1\n3 4 0\n5 6 1\n", "", "2,2>1|3,4>0|5,6>1", NULL}, /* a table */
+    {"2 2 1\n3 4 0\n5 6 1\n", "", "3,4>0|5,6>1", NULL},
+    {"3 2 1\n3 4 0\n5 6 1\n", "", "3,2>1|3,4>0|5,6>1", NULL}, /* a table */
 };
 
 START_TEST(reads_or_names_the_cause) {

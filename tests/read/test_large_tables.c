@@ -1,8 +1,8 @@
 /* Tables of many blocks, and at the limits. */
 #include "support/datasets.h"
 
+#include "data/medians.h"
 #include "read/lines.h"
-#include "read/medians.h"
 #include "text/buffer.h"
 
 #include <math.h>
@@ -133,7 +133,7 @@ static int compare_floats(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* Spread out, tied, sorted, mostly gaps, and tied right up to the middle. */
+/* Spread out, tied, sorted, mostly missing, and tied right up to the middle. */
 static float cell_of(size_t row, size_t rows, size_t column, uint64_t *state) {
     const float value = random_between(state, -1, 1);
     const float kinds[] = {value, floorf(value * 3), (float)row, value < 0.99F ? NAN : value,
@@ -141,10 +141,10 @@ static float cell_of(size_t row, size_t rows, size_t column, uint64_t *state) {
     return kinds[column % MINIML_COUNT(kinds)];
 }
 
-static void check_medians(const miniml_matrix *cells, const size_t *gaps) {
+static void check_medians(const miniml_matrix *cells) {
     static float sorted[20000];
     float medians[70];
-    ck_assert(miniml_find_medians(cells, gaps, medians));
+    ck_assert(miniml_find_medians(&(miniml_subset){cells, NULL, cells->rows, NULL}, medians));
     for (size_t column = 0; column < cells->columns; column++) {
         size_t count = 0;
         for (size_t row = 0; row < cells->rows; row++)
@@ -159,34 +159,20 @@ static void check_medians(const miniml_matrix *cells, const size_t *gaps) {
 START_TEST(finds_exact_medians) {
     const size_t row_counts[] = {1, 2, 3, 64, 65, 4095, 4096, 20000};
     const size_t rows = row_counts[_i];
-    size_t gaps[70] = {0};
     uint64_t state = rows;
     miniml_matrix *cells;
-    ASSERT_OK(miniml_matrix_create(&cells, rows, MINIML_COUNT(gaps), NULL, &error));
-    for (size_t i = 0; i < rows * cells->columns; i++) {
+    ASSERT_OK(miniml_matrix_create(&cells, rows, 70, NULL, &error));
+    for (size_t i = 0; i < rows * cells->columns; i++)
         cells->values[i] = cell_of(i / cells->columns, rows, i % cells->columns, &state);
-        gaps[i % cells->columns] += isnan(cells->values[i]) != 0;
-    }
-    check_medians(cells, gaps);
-    miniml_matrix_free(cells);
-}
-END_TEST
-
-START_TEST(finds_a_median_that_the_sample_misses) {
-    const size_t gaps[1] = {0};
-    miniml_matrix *cells;
-    ASSERT_OK(miniml_matrix_create(&cells, 4096, 1, NULL, &error));
-    for (size_t i = 0; i < 4096 / 16; i++)
-        cells->values[miniml_sampled_row(i, 16)] = (float)i + 1;
-    check_medians(cells, gaps);
+    check_medians(cells);
     miniml_matrix_free(cells);
 }
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("large tables", counts_lines_across_blocks,
-                         needs_little_more_memory_than_the_matrix, keeps_many_categories_sparse,
-                         refuses_what_is_past_a_limit, finds_a_median_that_the_sample_misses);
+    Suite *suite =
+        SUITE("large tables", counts_lines_across_blocks, needs_little_more_memory_than_the_matrix,
+              keeps_many_categories_sparse, refuses_what_is_past_a_limit);
     suite_add_loop(suite, round_trips_on_any_threads, 3);
     suite_add_loop(suite, finds_exact_medians, 8);
     return suite;

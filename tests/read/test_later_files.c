@@ -5,6 +5,8 @@
 
 #define NAMED "n,a,c,y\np,1,red,cat\nq,3,blue,dog\nr,8,red,cat\n"
 #define BARE "cat,1.5,2\ndog,3,4\ncat,5,6\n"
+#define ZEROS "a,b,c,y\n0,1,2,0\n0,3,4,1\n"
+#define FROM_0 "# Column indices are zero-based\n"
 #define WORDS "1.5,2,cat\n3,4,dog\n"
 
 static const read_case cases[] = {
@@ -41,6 +43,20 @@ static const read_case cases[] = {
     {BARE, "target=1", "!there are 4 columns to use, but the training data had 2", "dog,7,8,9,1\n"},
     {"1,2,0\n3,4,1\n", "", "0,5>1", "1 2:5\n"},
 
+    /* A header that is one name short. */
+    {"a,b,y\n1,2,0\n3,4,1\n", "", "!the header has 2 names", "a,b\n1,2,0\n3,4,1\n"},
+    {"a,y\nr,2,0\ns,4,1\n", "", "9:2>0|3:4>1", "a,y\n9,2,0\n3,4,1\n"},
+
+    /* libsvm's base, which only a 0, the last index or a comment can show. */
+    {ZEROS, "", "!set the option \"index_base\"", "1 1:7 2:8\n"},
+    {ZEROS, "index_base=0", "0,7,8>1", "1 1:7 2:8\n"},
+    {ZEROS, "", "0,7,8>1", FROM_0 "1 1:7 2:8\n"},
+    {ZEROS, "", "7,8,0>1", "# Column indices are one-based\n1 1:7 2:8\n"},
+    {FROM_0 "1 1:7 2:8\n", "", "0,1,2>0|0,3,4>1", ZEROS},
+    {"1 1:7 2:8\n", "", "!the option \"index_base\"", ZEROS},
+    {"1 1:7 2:8\n", "keep_unlabelled=1", "!the option \"index_base\"", "0,5,1\n0,6,0\n"},
+    {"1 1:7 2:8\n", "", "!the option \"index_base\"", FROM_0 "1 1:7 2:8\n"},
+
     /* An extra column and no target. */
     {WORDS, "", "!column 3 (\"q\"): 8 is in the target's place", "id,p,q\n1,7,8\n"},
     {"1,2,0\n3,4,1\n", "keep_unlabelled=1", "!labels were whole numbers", "1,7,8.5\n"},
@@ -58,7 +74,7 @@ static const read_case cases[] = {
     {"0 1:1 3:1\n1 2:1\n", "", "0,0,1>1 dropped=2", "1 3:1 4:5 99999999999999999999:1\n"},
     {"0 1:1 3:1\n1 2:1\n", "", "0,5,0", "2:5\n"},
     {"0 1:1 3:1\n1 2:1\n", "", "0,0,0>1|0,0,0>0", "1\n0\n"},
-    {"0 1:1 3:1\n1 2:1\n", "", "!counts from 1", "1 0:5\n"},
+    {"0 1:1 3:1\n1 2:1\n", "", "!count from 1", "1 0:5\n"},
     {"0 0:1 2:1\n1 1:1\n", "", "0,0,5>1", "1 2:5\n"},
     {"0 1:1 2:1\n1 2:1\n", "", "7,8>1", "7,8,1\n"},
     {"0 1:1 2:1\n1 2:1\n", "", "!there is no median", "7,NA,1\n"},

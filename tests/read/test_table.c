@@ -60,6 +60,19 @@ static const read_case cases[] = {
     {"a,y\n1.5,1,0\n2.5,2,1\n3.5,2,1\n", "", "!line 1: the header has 2 names, but the rows have 3",
      NULL},
 
+    {"a,b\n70,1,0\n20,2,1\n", "", "!the header has 2 names", NULL},
+    {"a,b\n70,1,0\n20,2,1\n", "id=1", "70:1>0|20:2>1", NULL},
+    {"w,h\ncup,1,2\njug,3,4\ncup,5,6\n", "target=1", "1,2>cup#0|3,4>jug#1|5,6>cup#0", NULL},
+
+    /* A header that starts like a comment. */
+    {"# of rooms,y\n3,0\n4,1\n", "target=# of rooms&header=1", "0>3|1>4", NULL},
+    {"# of rooms,y\n3,0\n4,1\n", "", "5>1", "y,# of rooms\n1,5\n"},
+    {"# a,y\n3,0\n4,1\n", "header=1", "3>0|4>1", NULL},
+    {"# a,y\n3,0\n4,1\n", "header=0&target=y", "!with no header", NULL},
+    {"# y a b\n0 0.5 1\n1 2 3\n", "target=y", "0.5,1>0|2,3>1", NULL},
+    {"# y a b\n0 0.5 1\n1 2 3\n", "target=y", "5,4.5>1", "# b a y\n4.5 5 1\n"},
+    {"# the training rows\n0.5 1 0\n2 3 1\n", "", "4.5,5>1", "# the test file\n4.5 5 1\n"},
+
     /* Is the first row a header? */
     {"T,2,8\nI,5,12\n", "target=1", "2,8>T#1|5,12>I#0", NULL},
     {"c,y\nred,no\nblue,yes\n", "", "0,1>no#0|1,0>yes#1", NULL},
@@ -87,7 +100,7 @@ static const read_case cases[] = {
     {"1,0\n", "separator=x", "!separator must be", NULL},
     {"1,0\n", "decimal=x", "!decimal must be", NULL},
 
-    /* Gaps. */
+    /* Missing cells. */
     {"a,y\n1,0\nNA,1\n?,0\n,1\n4,0\nNone,1\n9,1\n", "", "1>0|4>1|4>0|4>1|4>0|4>1|9>1 missing=4",
      NULL},
     {"a,y\n1,0\n2,1\nnan,0\n100,\n", "", "1>0|2>1|1.5>0 missing=1 unlabelled=1", NULL},
@@ -130,8 +143,7 @@ static const read_case cases[] = {
     {"a,y\n1,猫\n2,\"a \"\"b\"\"\"\n3,'+\n4,-\n", "", "1>猫#3|2>a \"b\"#2|3>+#0|4>-#1", NULL},
     {"a,y\n1,lo\n2,NA\n", "classes=mid, lo,NA", "1>lo#1|2>NA#2", NULL},
     {"a,y\n1,lo\n2,hi\n", "classes=lo", "!\"hi\" is not in the option \"classes\"", NULL},
-    {"a,y\n1,caf\xc3\xa9\n2,cafe\xcc\x81\n", "", "!differ only in case, a period or encoding",
-     NULL},
+    {"a,y\n1,cat\n2,Cat.\n", "", "!differ only in case or a period", NULL},
     {"y,a,z\n1,2,3.5\n", "regressor&target=z,y", "2=3.5,1", NULL},
     {"y,a,z\n1,2,3\n", "target=z,y", "!only a regressor can have 2", NULL},
     {"a,y\n1,cat\n", "regressor", "!\"cat\" is not", NULL},
