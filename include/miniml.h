@@ -16,6 +16,14 @@
  * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator,
  *            thread limit and pool that it was made with, and passes them to objects made from it.
  * Numbers    Cells are float32, in rows. NaN and infinity are refused. Indexes count from 0.
+
+ *            takes it without `const` needs it to itself. The library's own threads end before the
+ *            call that started them returns, and callbacks run on the calling thread.
+ * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator and
+ *            thread limit that it was made with, and passes them to the objects made from it.
+ * Numbers    Cells are float32, in rows. Indexes count from 0. Infinity is refused. NaN is a
+ missing
+ *            input: a fit learns medians to fill it with, and a model that has none refuses it.
  *
  * The library never prints or exits, and has no global state.
  */
@@ -27,7 +35,7 @@
 #include <stdio.h>
 
 #define MINIML_VERSION_MAJOR 0
-#define MINIML_VERSION_MINOR 1
+#define MINIML_VERSION_MINOR 2
 #define MINIML_VERSION_PATCH 0
 
 #ifndef MINIML_API
@@ -87,6 +95,7 @@ MINIML_API const char *miniml_isa(void);
 #define MINIML_AUTO (-1)               /* for an int or double option: choose from the data */
 #define MINIML_FULL_BATCH ((size_t)-1) /* for `batch`: all rows in every step */
 #define MINIML_MAX_LAYERS 16
+#define MINIML_MAX_MEMBERS 64
 
 typedef enum miniml_preset {
     MINIML_PRESET_CLASSIFIER = 0,
@@ -102,7 +111,8 @@ typedef enum miniml_activation {
     MINIML_ACTIVATION_RELU = 1,
     MINIML_ACTIVATION_SIGMOID = 2,
     MINIML_ACTIVATION_TANH = 3,
-    MINIML_ACTIVATION_SOFTMAX = 4 /* only a classifier's last layer */
+    MINIML_ACTIVATION_SOFTMAX = 4, /* only a classifier's last layer */
+    MINIML_ACTIVATION_EXP = 5 /* only a regressor's, for amounts; it trains on Poisson's loss */
 } miniml_activation;
 
 typedef enum miniml_loss { MINIML_LOSS_SQUARED = 0, MINIML_LOSS_CROSS_ENTROPY = 1 } miniml_loss;
@@ -173,7 +183,8 @@ typedef struct miniml_options {
     /* The network. */
     int preset;                       /* the miniml_preset that filled this struct */
     size_t layer_count;               /* 0 makes a classifier or regressor linear */
-    size_t layers[MINIML_MAX_LAYERS]; /* hidden widths; an autoencoder's down to its code */
+    size_t layers[MINIML_MAX_LAYERS]; /* hidden widths, or one 0 to let the fit choose; an
+                                         autoencoder's down to its code */
     int activation;                   /* a miniml_activation, for the hidden layers */
     int output_activation;            /* a miniml_activation, or MINIML_AUTO to suit the loss */
     int loss;                         /* a miniml_loss */
@@ -217,6 +228,10 @@ typedef struct miniml_options {
 
     /* Where the work runs, again. It must outlive every object that is made with it. */
     miniml_pool *pool; /* threads to use instead of starting some in each call; or NULL */
+
+    /* More of the network. By default only a table with no named layers gets these. */
+    size_t members; /* networks whose last sums are averaged; 0 chooses from the data */
+    int curves;     /* learned curves and gates before the first layer: 1, 0 or MINIML_AUTO */
 } miniml_options;
 
 #define miniml_options_init(options, preset)                                                       \
@@ -403,7 +418,8 @@ typedef struct miniml_scores {
     double r2;                             /* the mean over the outputs */
     double rmse;                           /* over all outputs, in the targets' units */
     double reconstruction_error;           /* the mean of the rows' errors */
-    double reserved[7];
+    double average_precision;              /* of the same class or classes as `precision` */
+    double reserved[6];
 } miniml_scores;
 
 /* ---- Classifier: labels are any int values, one a row ---------------------------------------- */
@@ -616,10 +632,20 @@ typedef struct miniml_summary {
     size_t stage_count;
 
     /* On the validation rows if there are any, and otherwise on the training rows: for a PCA of
-     * 4,096 or more, on 2,048 of them. */
+     * 4,096 or more, on 2,048 of them. Each is NaN once the weights have changed otherwise. */
     double score;         /* accuracy, R squared or reconstruction error */
     double pca_error;     /* of the PCA that an autoencoder started as, or NaN */
-    double thresholds[3]; /* the 50th, 99th and 99.9th percentile of an autoencoder's errors */
+    double thresholds[3]; /* the 50th, 99th and 99.9th percentile of an autoencoder's errors; NaN
+                           * without 1, 99 and 999 validation rows */
+    double baseline;      /* the score of always answering the commonest class, or the mean */
+    int rare_label; /* the rarest class, if it is rare among validation rows; else these are NaN: */
+    double rare_recall, rare_average_precision;
+
+    /* `layers` are those of each member. With curves, the first takes two more inputs for each
+     * curved one. */
+    size_t members;
+    int curves;
+    size_t curved_inputs;
 
     /* A PCA's explained variance, in scaled units. NULL and 0 for any other model. */
     const double *variances; /* along each component, largest first */
@@ -665,13 +691,33 @@ MINIML_API miniml_status miniml_model_fit(miniml_model *model, const miniml_data
 MINIML_API miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset *data,
                                             miniml_scores *scores, miniml_error *error);
 
-/* The mean scores of `folds` new models with this one's options and encoder, each fitted on all
- * folds but the one that it is scored on. A classifier's folds are stratified. */
+/* The scores of the pooled answers of `folds` new models with this one's options and encoder, each
+ * fitted on all folds but the one that it answers for. A classifier's folds are stratified. */
 MINIML_API miniml_status miniml_model_cross_validate(const miniml_model *model,
                                                      const miniml_dataset *data, size_t folds,
                                                      miniml_scores *scores, miniml_error *error);
 
-/* `weights` is outputs x inputs, one row a unit, as in PyTorch. Either array may be NULL. */
+typedef struct miniml_far_cell {
+    size_t row, column;
+    int is_target; /* `column` counts the targets, and a fit leaves the row out */
+    float value;
+} miniml_far_cell;
+
+/* Counts the cells that lie far from what the model was fitted on, such as -9999 for "unknown", and
+ * lists the first `capacity` of them, row by row. docs/options.md says what is far. */
+MINIML_API miniml_status miniml_model_far_cells(const miniml_model *model,
+                                                const miniml_dataset *data, miniml_far_cell *cells,
+                                                size_t capacity, size_t *count,
+                                                miniml_error *error);
+
+/* The layers see each input, or give each of a regressor's targets, as (x - offset) x factor; with
+ * tf-idf, the factors are the idf. Either array may be NULL. */
+MINIML_API miniml_status miniml_model_get_scaling(const miniml_model *model, int of_targets,
+                                                  float *offsets, float *factors,
+                                                  miniml_error *error);
+
+/* `weights` is outputs x inputs, one row a unit, as in PyTorch. Either array may be NULL. Both
+ * refuse a model with curves or several members. */
 MINIML_API miniml_status miniml_model_get_layer(const miniml_model *model, size_t layer,
                                                 float *weights, float *biases, miniml_error *error);
 MINIML_API miniml_status miniml_model_set_layer(miniml_model *model, size_t layer,

@@ -54,6 +54,7 @@ static int begin(application *job, const request *given, purpose use) {
     if (miniml_dataset_read_for(&job->data, given->operands[1], job->model, &options, &error))
         return fail_with(&error);
     report_repairs(miniml_dataset_contents(job->data));
+    report_far_cells(job->model, job->data, false);
     return EXIT_OK;
 }
 
@@ -183,6 +184,7 @@ int run_eval(const request *given) {
     } else {
         say(stdout, "Scores on %zu row%s of %s:", PLURAL(rows), given->operands[1]);
         report_scores(stdout, &scores);
+        report_scored_class(stdout, job.model, job.data);
         print_confusion(&job);
     }
     return end(&job, close_results(stdout, EXIT_OK));

@@ -103,7 +103,18 @@ void report_repairs(const miniml_contents *contents);
  * tell whether its fit ran to the end. */
 void report_network(FILE *stream, const miniml_summary *summary);
 void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_end);
-void report_quality(FILE *stream, const miniml_summary *summary);
+void report_quality(FILE *stream, const miniml_model *model);
+void report_thresholds(FILE *stream, const miniml_summary *summary);
+
+/* The cells that lie far out, in the data that the model was `trained` on or in later data. */
+void report_far_cells(const miniml_model *model, const miniml_dataset *data, bool trained);
+
+/* Which class a classifier's precision and recall on this data describe. */
+void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data);
+
+/* A label's name, or else its digits in `number`. */
+#define LABEL_SIZE 16
+const char *label_text(const miniml_model *model, int label, char number[LABEL_SIZE]);
 
 /* The scores that apply, one a line or as a JSON object. */
 void report_scores(FILE *stream, const miniml_scores *scores);

@@ -37,13 +37,8 @@ static int print_text(const miniml_model *model) {
         printf("  Layer %zu: %zu to %zu, %s\n", i + 1, summary->layers[i].inputs,
                summary->layers[i].outputs, activation_name(summary->layers[i].activation));
     report_training(stdout, summary, false);
-    report_quality(stdout, summary);
-    if (summary->kind == MINIML_KIND_AUTOENCODER && summary->training_rows)
-        printf(
-            "Of %zu %s rows, half have an error below %.4g, 99%% below %.4g, 99.9%% below %.4g.\n",
-            summary->validation_rows ? summary->validation_rows : summary->training_rows,
-            summary->validation_rows ? "validation" : "training", summary->thresholds[0],
-            summary->thresholds[1], summary->thresholds[2]);
+    report_quality(stdout, model);
+    report_thresholds(stdout, summary);
     print_names(model);
     return close_results(stdout, EXIT_OK);
 }

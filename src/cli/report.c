@@ -1,6 +1,8 @@
 /* Datasets, models and scores in words. */
 #include "cli/cli.h"
 
+#define FAR_CELLS_SHOWN 5
+
 const char *kind_name(int kind) {
     return miniml_options_word("preset", kind); /* each kind's own preset has its number */
 }
@@ -44,9 +46,13 @@ void report_network(FILE *stream, const miniml_summary *summary) {
         fprintf(stream, "-%zu", summary->layers[i].outputs);
         weights += (summary->layers[i].inputs + 1) * summary->layers[i].outputs;
     }
+    if (summary->members > 1)
+        fprintf(stream, " x %zu members", summary->members);
+    if (summary->curves)
+        fprintf(stream, ", curves on %zu input%s", PLURAL(summary->curved_inputs));
     if (summary->class_count)
         fprintf(stream, ", %zu classes", summary->class_count);
-    fprintf(stream, ", %zu weights, scale %s.\n", weights,
+    fprintf(stream, ", %zu weights, scale %s.\n", weights * summary->members,
             miniml_options_word("scale", summary->scale));
 }
 
@@ -101,7 +107,35 @@ static void report_variances(FILE *stream, const miniml_summary *summary) {
     fprintf(stream, "; %.4g%% in all.\n", explained);
 }
 
-void report_quality(FILE *stream, const miniml_summary *summary) {
+const char *label_text(const miniml_model *model, int label, char number[LABEL_SIZE]) {
+    const char *name = miniml_model_label_name(model, label);
+    snprintf(number, LABEL_SIZE, "%d", label);
+    return name ? name : number;
+}
+
+void report_far_cells(const miniml_model *model, const miniml_dataset *data, bool trained) {
+    miniml_far_cell cells[256];
+    size_t count = 0;
+    size_t shown[2] = {0, 0}; /* inputs and targets */
+    if (miniml_model_far_cells(model, data, cells, COUNT(cells), &count, NULL) || count == 0)
+        return;
+    say(stderr, "Found %zu cell%s far from %s:", PLURAL(count),
+        trained ? "the rest" : "what the model was trained on");
+    for (size_t i = 0; i < count && i < COUNT(cells); i++) {
+        const miniml_far_cell *cell = &cells[i];
+        const char *name = cell->is_target ? miniml_dataset_target_name(data, cell->column)
+                                           : miniml_model_input_name(model, cell->column);
+        char number[32];
+        snprintf(number, sizeof number, "%s %zu", cell->is_target ? "target" : "input",
+                 cell->column + 1);
+        if (shown[cell->is_target]++ < FAR_CELLS_SHOWN)
+            say(stderr, "  %g in row %zu, %s%s", (double)cell->value, cell->row + 1,
+                name ? name : number, cell->is_target && trained ? "; the row is left out" : "");
+    }
+}
+
+void report_quality(FILE *stream, const miniml_model *model) {
+    const miniml_summary *summary = miniml_model_summary(model);
     if (summary->variances && summary->total_variance > 0)
         report_variances(stream, summary);
     if (!summary->training_rows || !applies(summary->score))
@@ -119,32 +153,63 @@ void report_quality(FILE *stream, const miniml_summary *summary) {
         fprintf(stream, " on the %zu training row%s", PLURAL(summary->training_rows));
     if (summary->kind == MINIML_KIND_AUTOENCODER && applies(summary->pca_error))
         fprintf(stream, "; PCA's is %.4g", summary->pca_error);
+    else if (summary->kind == MINIML_KIND_CLASSIFIER && applies(summary->baseline))
+        fprintf(stream, "; always answering the commonest class gives %.1f%%",
+                100 * summary->baseline);
+    else if (applies(summary->baseline))
+        fputs("; always answering the mean gives 0", stream);
     fputs(".\n", stream);
+
+    char number[LABEL_SIZE];
+    if (applies(summary->rare_recall))
+        say(stream, "Class %s is rare: its recall is %.2f, and its average precision %.2f.",
+            label_text(model, summary->rare_label, number), summary->rare_recall,
+            summary->rare_average_precision);
+}
+
+void report_thresholds(FILE *stream, const miniml_summary *summary) {
+    static const char *const shares[] = {"Half of the rows have an error", ", 99%", ", 99.9%"};
+    for (size_t i = 0; i < COUNT(shares) && applies(summary->thresholds[i]); i++)
+        fprintf(stream, "%s below %.4g", shares[i], summary->thresholds[i]);
+    if (applies(summary->thresholds[0]))
+        fputs(".\n", stream);
 }
 
 static void print_scores(FILE *stream, const miniml_scores *scores, bool json) {
     const struct {
         const char *name;
         double value;
-    } rows[] = {{"accuracy", scores->accuracy},
-                {"precision", scores->precision},
-                {"recall", scores->recall},
-                {"f1", scores->f1},
-                {"roc_auc", scores->roc_auc},
-                {"log_loss", scores->log_loss},
-                {"r2", scores->r2},
-                {"rmse", scores->rmse},
-                {"reconstruction_error", scores->reconstruction_error}};
+    } rows[] = {
+        {"accuracy", scores->accuracy}, {"precision", scores->precision},
+        {"recall", scores->recall},     {"f1", scores->f1},
+        {"roc_auc", scores->roc_auc},   {"average_precision", scores->average_precision},
+        {"log_loss", scores->log_loss}, {"r2", scores->r2},
+        {"rmse", scores->rmse},         {"reconstruction_error", scores->reconstruction_error}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         if (!applies(rows[i].value))
             continue;
         if (!json)
-            fprintf(stream, "  %-10s %#.4g\n", rows[i].name, rows[i].value);
+            fprintf(stream, "  %-17s %#.4g\n", rows[i].name, rows[i].value);
         else if (fabs(rows[i].value) == HUGE_VAL)
             fprintf(stream, ", \"%s\": null", rows[i].name);
         else
             fprintf(stream, ", \"%s\": %.15g", rows[i].name, rows[i].value);
     }
+}
+
+void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data) {
+    const miniml_summary *summary = miniml_model_summary(model);
+    const miniml_contents *contents = miniml_dataset_contents(data);
+    bool two = summary->class_count == 2;
+    for (size_t row = 0; two && row < contents->rows; row++)
+        two = contents->labels[row] == summary->classes[0] ||
+              contents->labels[row] == summary->classes[1];
+    char number[LABEL_SIZE];
+    if (two)
+        say(stream, "Precision, recall, f1 and the areas are those of class %s.",
+            label_text(model, summary->classes[1], number));
+    else if (summary->class_count)
+        say(stream, "Precision, recall, f1 and the areas are means over the classes.");
 }
 
 void report_scores(FILE *stream, const miniml_scores *scores) {

@@ -157,7 +157,8 @@ static void report(const training *job, bool stopped) {
     const miniml_summary *summary = miniml_model_summary(job->model);
     report_network(stderr, summary);
     report_training(stderr, summary, !stopped);
-    report_quality(stderr, summary);
+    report_far_cells(job->model, job->data, true);
+    report_quality(stderr, job->model);
     if (summary->class_count > 10 &&
         2 * summary->class_count > miniml_dataset_contents(job->data)->rows)
         say(stderr, "There are nearly as many classes as rows: if the target is an amount, train a "

@@ -5,8 +5,8 @@
 #include "data/schema.h"
 #include "matrix/matrix.h"
 
-/* Whether a model of this miniml_kind learns targets, and not its own inputs. */
-static inline bool miniml_is_supervised(int kind) {
+/* Whether a model of this kind learns targets, and not its own inputs. */
+static inline bool miniml_is_supervised(miniml_kind kind) {
     return kind == MINIML_KIND_CLASSIFIER || kind == MINIML_KIND_REGRESSOR;
 }
 

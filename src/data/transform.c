@@ -1,21 +1,75 @@
-/* Applying a transform. */
+/* Making and applying a transform. */
 #include "data/transform.h"
 
 #include "base/maths.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <string.h>
+
+/* ---- Making one ---- */
+
+enum { OFFSETS, FACTORS, CENTRED, LOWS, HIGHS, FILLS, ARRAYS }; /* in the order of the block */
 
 miniml_status miniml_transform_init(miniml_transform *transform, const miniml_allocator *allocator,
                                     int kind, size_t width, miniml_error *error) {
     const size_t padded = miniml_padded(width);
-    float *block = miniml_allocate_zeros(allocator, padded, 2 * sizeof(float) + sizeof(uint32_t));
+    float *block = miniml_allocate_zeros(allocator, padded, ARRAYS * sizeof(float));
     if (!block)
         return MINIML_NO_MEMORY(error);
-    *transform =
-        (miniml_transform){kind, width, block, block + padded, (void *)(block + 2 * padded), 0};
+    *transform = (miniml_transform){.kind = kind,
+                                    .width = width,
+                                    .words = kind == MINIML_SCALE_TFIDF ? width : 0,
+                                    .offsets = block,
+                                    .factors = block + FACTORS * padded,
+                                    .centred = (void *)(block + CENTRED * padded)};
     for (size_t c = 0; c < width; c++)
         transform->factors[c] = 1;
+    return MINIML_OK;
+}
+
+void miniml_transform_index(miniml_transform *transform) {
+    transform->centred_count = 0;
+    for (size_t c = 0; c < miniml_transform_numbers(transform); c++)
+        if (miniml_transform_cell(transform, c, 0) != 0)
+            transform->centred[transform->centred_count++] = (uint32_t)c;
+}
+
+void miniml_transform_add_bounds(miniml_transform *transform) {
+    const size_t padded = miniml_padded(transform->width);
+    if (transform->lows)
+        return;
+    transform->lows = transform->offsets + LOWS * padded;
+    transform->highs = transform->offsets + HIGHS * padded;
+    for (size_t c = 0; c < padded; c++) {
+        transform->lows[c] = -FLT_MAX;
+        transform->highs[c] = FLT_MAX;
+    }
+}
+
+void miniml_transform_add_fills(miniml_transform *transform) {
+    transform->fills = transform->offsets + FILLS * miniml_padded(transform->width);
+}
+
+void miniml_transform_adopt(miniml_transform *transform, const miniml_schema *schema) {
+    if (!schema || schema->column_count == 0)
+        return;
+    miniml_transform_add_fills(transform);
+    for (size_t c = 0; c < miniml_transform_numbers(transform); c++)
+        transform->fills[c] = miniml_schema_fill(schema, c);
+}
+
+miniml_status miniml_transform_copy(miniml_transform *copy, const miniml_transform *transform,
+                                    const miniml_allocator *allocator, miniml_error *error) {
+    MINIML_TRY(miniml_transform_init(copy, allocator, transform->kind, transform->width, error));
+    copy->words = transform->words;
+    copy->centred_count = transform->centred_count;
+    if (transform->lows)
+        miniml_transform_add_bounds(copy);
+    if (transform->fills)
+        miniml_transform_add_fills(copy);
+    const size_t used = transform->fills ? ARRAYS : transform->lows ? FILLS : LOWS;
+    memcpy(copy->offsets, transform->offsets, used * miniml_padded(copy->width) * sizeof(float));
     return MINIML_OK;
 }
 
@@ -24,21 +78,7 @@ void miniml_transform_release(miniml_transform *transform) {
     *transform = (miniml_transform){0};
 }
 
-void miniml_transform_index(miniml_transform *transform) {
-    transform->centred_count = 0;
-    for (size_t c = 0; c < transform->width; c++)
-        if (transform->offsets[c] != 0)
-            transform->centred[transform->centred_count++] = (uint32_t)c;
-}
-
-miniml_status miniml_transform_copy(miniml_transform *copy, const miniml_transform *transform,
-                                    const miniml_allocator *allocator, miniml_error *error) {
-    MINIML_TRY(miniml_transform_init(copy, allocator, transform->kind, transform->width, error));
-    memcpy(copy->offsets, transform->offsets, transform->width * sizeof(float));
-    memcpy(copy->factors, transform->factors, transform->width * sizeof(float));
-    miniml_transform_index(copy);
-    return MINIML_OK;
-}
+/* ---- Using one ---- */
 
 double miniml_transform_error_unit(const miniml_transform *transform) {
     const double factor =
@@ -61,10 +101,11 @@ static float damped(float count) {
     return (float)whole == count ? logs[whole] : (float)miniml_log(1 + (double)count);
 }
 
-static bool apply_tfidf(const miniml_transform *transform, const miniml_row *row, float *cells,
-                        const miniml_mask *mask) {
+/* The row's entries from `first` on are words. */
+static bool apply_tfidf(const miniml_transform *transform, const miniml_row *row, size_t first,
+                        float *cells, const miniml_mask *mask) {
     double square = 0;
-    for (size_t i = 0; i < row->count; i++) {
+    for (size_t i = first; i < row->count; i++) {
         const float count = row->values[i];
         if (count == 0)
             continue;
@@ -75,7 +116,7 @@ static bool apply_tfidf(const miniml_transform *transform, const miniml_row *row
         square += (double)cells[c] * (double)cells[c];
     }
     const float inverse = square > 1e-60 ? (float)(1 / sqrt(square)) : 0;
-    for (size_t i = 0; i < row->count; i++) {
+    for (size_t i = first; i < row->count; i++) {
         const size_t c = miniml_row_column(row, i);
         if (row->values[i] != 0)
             put(cells, mask, c, cells[c] * inverse);
@@ -83,71 +124,88 @@ static bool apply_tfidf(const miniml_transform *transform, const miniml_row *row
     return true;
 }
 
-/* Visits the row's entries and the centred columns together, in order. */
-static bool apply_sparse(const miniml_transform *transform, const miniml_row *row, float *cells,
-                         const miniml_mask *mask) {
+/* Visits the row's first `count` entries and the centred columns together, in order. */
+static bool apply_sparse(const miniml_transform *transform, const miniml_row *row, size_t count,
+                         float *cells, const miniml_mask *mask) {
     bool finite = true;
-    for (size_t i = 0, j = 0; i < row->count || j < transform->centred_count;) {
-        const size_t entry = i < row->count ? row->indexes[i] : SIZE_MAX;
+    for (size_t i = 0, j = 0; i < count || j < transform->centred_count;) {
+        const size_t entry = i < count ? miniml_row_column(row, i) : SIZE_MAX;
         const size_t centred = j < transform->centred_count ? transform->centred[j] : SIZE_MAX;
         const size_t c = miniml_min(entry, centred);
-        const float centred_value = (c == entry ? row->values[i++] : 0) - transform->offsets[c];
         j += c == centred;
-        put(cells, mask, c, centred_value * transform->factors[c]);
+        put(cells, mask, c, miniml_transform_cell(transform, c, c == entry ? row->values[i++] : 0));
         finite = finite && isfinite(cells[c]);
     }
     return finite;
 }
 
+/* Most rows have no missing cell, and most transforms no bounds. */
+static bool apply_dense(const miniml_transform *transform, const miniml_kernels *kernels,
+                        const float *row, float *cells) {
+    const size_t width = transform->width;
+    if (!transform->lows &&
+        kernels->scale(cells, row, transform->offsets, transform->factors, width))
+        return true;
+    return kernels->mend(cells, row, transform->fills, transform->lows, transform->highs, width) &&
+           kernels->scale(cells, cells, transform->offsets, transform->factors, width);
+}
+
 bool miniml_transform_apply(const miniml_transform *transform, const miniml_kernels *kernels,
                             const miniml_row *row, float *cells, const miniml_mask *mask) {
-    if (!row->sparse && transform->kind != MINIML_SCALE_TFIDF)
-        return kernels->scale(cells, row->values, transform->offsets, transform->factors,
-                              transform->width);
+    if (!row->sparse && transform->words == 0)
+        return apply_dense(transform, kernels, row->values, cells);
     if (!mask)
         memset(cells, 0, miniml_padded(transform->width) * sizeof *cells);
     for (size_t w = 0; mask && w * MINIML_WORD < transform->width; w++)
         mask->words[w * mask->step] = 0;
-    return transform->kind == MINIML_SCALE_TFIDF ? apply_tfidf(transform, row, cells, mask)
-                                                 : apply_sparse(transform, row, cells, mask);
+    size_t numbers = transform->words ? 0 : row->count;
+    while (numbers < row->count &&
+           miniml_row_column(row, numbers) < miniml_transform_numbers(transform))
+        numbers++;
+    return apply_sparse(transform, row, numbers, cells, mask) &&
+           apply_tfidf(transform, row, numbers, cells, mask);
 }
 
 void miniml_transform_undo(const miniml_transform *transform, const float *restrict cells,
                            float *restrict row) {
-    if (transform->kind == MINIML_SCALE_TFIDF) {
-        memcpy(row, cells, transform->width * sizeof *row);
-        return;
-    }
+    const size_t numbers = miniml_transform_numbers(transform);
+    if (transform->words)
+        memcpy(row + numbers, cells + numbers, transform->words * sizeof *row);
     const float *factors = transform->factors;
     const float *offsets = transform->offsets;
     size_t c = 0;
-    for (; c + MINIML_LINE <= transform->width;
-         c += MINIML_LINE) /* a length that compilers vectorise */
+    for (; c + MINIML_LINE <= numbers; c += MINIML_LINE) /* a length that compilers vectorise */
         for (size_t j = 0; j < MINIML_LINE; j++)
             row[c + j] = cells[c + j] / factors[c + j] + offsets[c + j];
-    for (; c < transform->width; c++)
+    for (; c < numbers; c++)
         row[c] = cells[c] / factors[c] + offsets[c];
 }
 
-miniml_status miniml_transform_check_row(int kind, const miniml_row *row, const char *name,
-                                         size_t number, miniml_error *error) {
-    MINIML_TRY(miniml_row_check(row, name, number, error));
-    for (size_t i = 0; kind == MINIML_SCALE_TFIDF && i < row->count; i++)
-        if (row->values[i] < 0)
+miniml_status miniml_cells_check_row(miniml_cell_rules rules, const miniml_row *row,
+                                     const char *name, size_t number, miniml_error *error) {
+    for (size_t i = 0; i < row->count; i++) {
+        const size_t column = miniml_row_column(row, i);
+        const bool is_word = column >= rules.first_word;
+        const float cell = row->values[i];
+        if (isinf(cell) || (isnan(cell) && (is_word || !rules.may_be_missing)))
+            return MINIML_FAIL(error, MINIML_ERROR_DATA, "%s has %s at row %zu, column %zu", name,
+                               isnan(cell) ? "NaN" : "infinity", number, column);
+        if (is_word && cell < 0)
             return MINIML_FAIL(
                 error, MINIML_ERROR_DATA,
                 "tf-idf scaling needs counts, but %s is negative at row %zu, column %zu", name,
-                number, miniml_row_column(row, i));
+                number, column);
+    }
     return MINIML_OK;
 }
 
-miniml_status miniml_transform_check(int kind, const miniml_matrix *matrix, const char *name,
-                                     miniml_error *error) {
-    if (kind != MINIML_SCALE_TFIDF)
-        return miniml_matrix_check(matrix, name, error);
+miniml_status miniml_cells_check(miniml_cell_rules rules, const miniml_matrix *matrix,
+                                 const char *name, miniml_error *error) {
     for (size_t r = 0; r < matrix->rows; r++) {
         const miniml_row row = miniml_row_of(matrix, r);
-        MINIML_TRY(miniml_transform_check_row(kind, &row, name, r, error));
+        if (rules.first_word < matrix->columns ||
+            !matrix->runtime.kernels->finite(row.values, row.count))
+            MINIML_TRY(miniml_cells_check_row(rules, &row, name, r, error));
     }
     return MINIML_OK;
 }

@@ -23,6 +23,8 @@
 #define MINIML_LINE 16       /* floats in a cache line */
 #define MINIML_WORD 64       /* cells that one word of a mask covers */
 #define MINIML_MAX_PANEL 128 /* the widest `panel` of any table */
+#define MINIML_RAMPS 32      /* straight pieces of a curve */
+#define MINIML_SQUASH 6      /* what a squashed cell stays within */
 
 static inline size_t miniml_padded(size_t width) {
     return (width + MINIML_LINE - 1) / MINIML_LINE * MINIML_LINE;
@@ -130,6 +132,12 @@ typedef struct miniml_sampled_product {
     const float *next_b; /* to fetch ahead */
 } miniml_sampled_product;
 
+/* Tables with a column for each curved input: ramp k goes from row k of `knots` to the next. */
+typedef struct miniml_ramps {
+    const float *knots, *means, *slopes;
+    size_t stride;
+} miniml_ramps;
+
 /* Cell (r, j) draws number first + r x row_step + j of the stream `key`. */
 typedef struct miniml_draw {
     uint32_t key, first, row_step;
@@ -148,11 +156,13 @@ typedef struct miniml_update {
 typedef enum miniml_criterion {
     MINIML_CRITERION_SQUARED,  /* half the summed squares, of outputs */
     MINIML_CRITERION_LOGISTIC, /* cross-entropy of the sigmoid of each sum */
+    MINIML_CRITERION_POISSON,  /* half the Poisson deviance of the exp of each sum */
     MINIML_CRITERION_SOFTMAX   /* cross-entropy of the softmax of the row's sums */
 } miniml_criterion;
 
 typedef enum miniml_operation {
     MINIML_ADD_MULTIPLE, /* a + b x number */
+    MINIML_BLEND,        /* a + (b - a) x number */
     MINIML_MULTIPLY,     /* a x b */
     MINIML_SCALE         /* a x number, with no b */
 } miniml_operation;
@@ -194,7 +204,7 @@ struct miniml_kernels {
     /* Writes the marked columns of the first row, and returns how many there are. */
     size_t (*list)(uint32_t *columns, miniml_mask mask, size_t width);
 
-    /* cells = activation(cells + biases). Softmax takes whole rows, and no biases. */
+    /* cells = activation(cells + biases). Softmax takes whole rows, and `biases` may be NULL. */
     void (*activate)(const miniml_cells *cells, const float *biases, int activation);
     /* Multiplies deltas by the activation's slope, given its outputs times `gain`, and by `gain`.
      * `outputs` has the deltas' stride. */
@@ -207,15 +217,33 @@ struct miniml_kernels {
     void (*update)(const miniml_update *update, const float *gradient, float *weights, float *first,
                    float *second, size_t count);
 
+    /* Curves; see network/curves.h. A row of `to` or `deltas` has the first curves of the columns
+     * of `x` and then the second, and `rises` and their `gradient` have a row for each ramp of
+     * both. */
+    void (*squash)(const miniml_cells *to, const float *from, size_t from_step);
+    void (*trace)(const miniml_ramps *ramps, const float *rises, const miniml_cells *x, float *to,
+                  size_t to_step);
+    void (*retrace)(const miniml_ramps *ramps, float *gradient, const miniml_cells *x,
+                    const float *deltas, size_t deltas_step);
+    /* Multiplies each column by its gate. The second does so to `deltas`, once it has the gates'
+     * gradient. All rows have one stride. */
+    void (*gate)(const miniml_cells *to, const float *from, const float *gates);
+    void (*ungate)(const miniml_cells *deltas, const float *inputs, const float *gates,
+                   float *gradient);
+
     /* Zeroes a share of the cells and multiplies the rest by `gain`; adds normal noise. */
     void (*drop)(const miniml_cells *cells, miniml_draw draw, float share, float gain);
     void (*jitter)(const miniml_cells *cells, miniml_draw draw, float deviation);
 
-    /* On a user's rows, at any alignment. The first three say whether all results are finite. */
+    /* On a user's rows, at any alignment. The first four say whether all results are finite. */
     bool (*finite)(const float *values, size_t count);
     /* to = (from - offsets) x factors, where all but `from` are padded. */
     bool (*scale)(float *to, const float *from, const float *offsets, const float *factors,
                   size_t count);
+    /* Copies a row with NaN filled and then held within bounds, for either of which the arrays may
+     * be NULL. Bounds do not make an infinity finite. All but `from` are padded. */
+    bool (*mend)(float *to, const float *from, const float *fills, const float *lows,
+                 const float *highs, size_t count);
     /* With no `to`, it only checks. */
     bool (*combine)(float *to, const float *a, const float *b, float number,
                     miniml_operation operation, size_t count);

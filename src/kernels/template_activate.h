@@ -50,7 +50,7 @@ INLINED void activate_as(const miniml_cells *given, const float *biases, const i
     const miniml_cells cells = *given;
     for (size_t j = 0; j < miniml_padded(cells.width); j += LANES) {
         /* Adding +0 turns -0 into +0, the one difference that skipping a zero could make. */
-        const vec bias = vec_add(vec_load(biases + j), vec_zero());
+        const vec bias = biases ? vec_add(vec_load(biases + j), vec_zero()) : vec_zero();
         const uvec kept =
             vec_bits(within(j, cells.width, vec_from_bits(uvec_splat(UINT32_MAX)), vec_zero()));
         for (size_t r = 0; r < cells.rows; r++) {
@@ -62,6 +62,8 @@ INLINED void activate_as(const miniml_cells *given, const float *biases, const i
                 x = vec_sigmoid(x);
             else if (activation == MINIML_ACTIVATION_TANH)
                 x = vec_tanh(x);
+            else if (activation == MINIML_ACTIVATION_EXP)
+                x = vec_exp(x);
             vec_store(at, vec_from_bits(uvec_and(vec_bits(x), kept)));
         }
     }
@@ -76,6 +78,8 @@ static void activate(const miniml_cells *cells, const float *biases, int activat
         activate_as(cells, biases, MINIML_ACTIVATION_TANH);
     else if (activation == MINIML_ACTIVATION_LINEAR)
         activate_as(cells, biases, MINIML_ACTIVATION_LINEAR);
+    else if (activation == MINIML_ACTIVATION_EXP)
+        activate_as(cells, biases, MINIML_ACTIVATION_EXP);
     else
         softmax(cells);
 }
@@ -126,6 +130,11 @@ INLINED vec cell_cost(vec z, vec target, vec *miss, float largest, float total,
         const vec sum = vec_add(small, vec_splat(1));
         *miss = vec_sub(vec_div(vec_if_less(z, vec_zero(), small, vec_splat(1)), sum), target);
         return vec_add(vec_sub(vec_max(vec_zero(), z), vec_mul(z, target)), vec_log(sum));
+    }
+    if (criterion == MINIML_CRITERION_POISSON) {
+        const vec logarithm = vec_log(vec_max(vec_splat(1e-20F), target));
+        *miss = vec_sub(vec_exp(z), target);
+        return vec_fma(target, vec_sub(logarithm, z), *miss);
     }
     const vec below = vec_sub(z, vec_splat(largest));
     *miss = vec_sub(vec_div(vec_exp(below), vec_splat(total)), target);
@@ -202,6 +211,8 @@ static void loss(const miniml_cells *targets, const float *outputs, miniml_crite
         loss_as(targets, outputs, weights, losses, MINIML_CRITERION_SQUARED);
     else if (criterion == MINIML_CRITERION_LOGISTIC)
         loss_as(targets, outputs, weights, losses, MINIML_CRITERION_LOGISTIC);
+    else if (criterion == MINIML_CRITERION_POISSON)
+        loss_as(targets, outputs, weights, losses, MINIML_CRITERION_POISSON);
     else
         loss_as(targets, outputs, weights, losses, MINIML_CRITERION_SOFTMAX);
 }

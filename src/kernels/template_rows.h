@@ -32,14 +32,28 @@ static bool scale_row(float *to, const float *from, const float *offsets, const 
     return !vec_nonzero(trouble);
 }
 
+static bool mend_row(float *to, const float *from, const float *fills, const float *lows,
+                     const float *highs, size_t count) {
+    vec trouble = vec_zero();
+    for (size_t j = 0; j < count; j += LANES) {
+        vec x = load_within(from, j, count);
+        if (fills) /* only NaN is neither below 1 nor above 0 */
+            x = vec_if_less(x, vec_splat(1), x, vec_if_less(vec_zero(), x, x, vec_load(fills + j)));
+        trouble = watch(trouble, x);
+        vec_store(to + j, lows ? vec_min(vec_load(highs + j), vec_max(vec_load(lows + j), x)) : x);
+    }
+    return !vec_nonzero(trouble);
+}
+
 static bool combine(float *to, const float *a, const float *b, float number,
                     miniml_operation operation, size_t count) {
     vec trouble = vec_zero();
     for (size_t j = 0; j < count; j += LANES) {
         const vec left = load_within(a, j, count);
         const vec right = operation == MINIML_SCALE ? vec_splat(number) : load_within(b, j, count);
-        const vec x = operation == MINIML_ADD_MULTIPLE ? vec_fma(right, vec_splat(number), left)
-                                                       : vec_mul(left, right);
+        const vec added = operation == MINIML_BLEND ? vec_sub(right, left) : right;
+        const vec x = operation <= MINIML_BLEND ? vec_fma(added, vec_splat(number), left)
+                                                : vec_mul(left, right);
         trouble = watch(trouble, x);
         if (to && j + LANES <= count)
             vec_store(to + j, x);

@@ -2,6 +2,7 @@
 #include "kernels/template_lanes.h"
 
 #include "kernels/template_activate.h"
+#include "kernels/template_curves.h"
 #include "kernels/template_dots.h"
 #include "kernels/template_doubles.h"
 #include "kernels/template_move.h"
@@ -27,10 +28,16 @@ const miniml_kernels KERNEL_TABLE = {
     .differentiate = differentiate,
     .loss = loss,
     .update = update_weights,
+    .squash = squash,
+    .trace = trace,
+    .retrace = retrace,
+    .gate = gate,
+    .ungate = ungate,
     .drop = drop,
     .jitter = jitter,
     .finite = all_finite,
     .scale = scale_row,
+    .mend = mend_row,
     .combine = combine,
     .tally = tally,
     .doubles = {widen, multiply_doubles, multiply_sparse, pass_symmetric, rotate_strip,

@@ -32,7 +32,7 @@ bool miniml_rows_deal(size_t *rows, size_t count, const int *labels, uint64_t se
 }
 
 size_t miniml_rows_split(size_t *rows, size_t count, const int *labels, double test_share,
-                         uint64_t seed, const miniml_allocator *allocator) {
+                         uint64_t seed, size_t turn, const miniml_allocator *allocator) {
     const uint32_t test_side = UINT32_C(1) << 31; /* above every row's index */
     uint64_t *keys = miniml_allocate(allocator, count, 2 * sizeof *keys);
     if (!keys || !miniml_rows_deal(rows, count, labels, seed, allocator)) {
@@ -48,9 +48,10 @@ size_t miniml_rows_split(size_t *rows, size_t count, const int *labels, double t
         const size_t fair = (size_t)((double)(end - first) * test_share) + 1;
         const size_t taken =
             miniml_min(miniml_min(due - miniml_min(due, tests), fair), end - first - 1);
-        for (size_t i = first; i < end; i++)
-            keys[i] =
-                miniml_sort_item((uint32_t)rows[i] | (i - first < taken ? test_side : 0), rows[i]);
+        for (size_t i = 0; i < end - first; i++) {
+            const size_t row = rows[first + (i + turn * taken) % (end - first)];
+            keys[first + i] = miniml_sort_item((uint32_t)row | (i < taken ? test_side : 0), row);
+        }
         tests += taken;
     }
     miniml_sort(keys, count);
@@ -71,8 +72,8 @@ miniml_status miniml_matrix_split(const miniml_matrix *matrix, const int *labels
                            "test_share must be above 0 and below 1, not %g", test_share);
     for (size_t r = 0; r < matrix->rows; r++)
         rows[r] = r;
-    const size_t count =
-        miniml_rows_split(rows, matrix->rows, labels, test_share, seed, &matrix->runtime.allocator);
+    const size_t count = miniml_rows_split(rows, matrix->rows, labels, test_share, seed, 0,
+                                           &matrix->runtime.allocator);
     if (count == 0)
         return MINIML_NO_MEMORY(error);
     if (count == matrix->rows)

@@ -31,6 +31,11 @@ typedef struct miniml_profile {
     double magnitude; /* its mean absolute value in those rows */
 } miniml_profile;
 
+/* Whether the column varies by no more than a float's last steps. */
+static inline bool miniml_profile_is_constant(const miniml_profile *profile) {
+    return profile->variance <= 0x1p-46 * profile->mean * profile->mean;
+}
+
 /* A new array of each column's weighted profile, with the same bits for dense and sparse rows;
  * NULL if memory runs out. The subset's total weight is above 0. */
 miniml_profile *miniml_subset_profile(const miniml_subset *subset, const miniml_runtime *runtime,
@@ -42,8 +47,8 @@ bool miniml_rows_deal(size_t *rows, size_t count, const int *labels, uint64_t se
                       const miniml_allocator *allocator);
 
 /* Rearranges `rows` as miniml_matrix_split does, and returns how many are for training; 0 if memory
- * runs out. */
+ * runs out. Each `turn`, from 0, holds out as many rows, and other ones while they last. */
 size_t miniml_rows_split(size_t *rows, size_t count, const int *labels, double test_share,
-                         uint64_t seed, const miniml_allocator *allocator);
+                         uint64_t seed, size_t turn, const miniml_allocator *allocator);
 
 #endif

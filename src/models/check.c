@@ -54,12 +54,23 @@ miniml_status miniml_check_scored(const miniml_model *model, const miniml_datase
     return check_targets(model, &data->contents, error);
 }
 
+/* An option that could do nothing is a mistake. */
+static miniml_status check_options(const miniml_model *model, miniml_error *error) {
+    if (model->options.balanced && model->head.kind != MINIML_KIND_CLASSIFIER)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "the option \"balanced\" weights classes, which only a classifier has");
+    return MINIML_OK;
+}
+
 miniml_status miniml_check_training(const miniml_model *model, const miniml_model *encoder,
                                     const miniml_dataset *data, miniml_error *error) {
     const miniml_model *known = model->network.depth > 0 ? model : encoder;
+    MINIML_TRY(check_options(model, error));
     if (known)
         MINIML_TRY(check_columns(known, data, error));
     MINIML_TRY(check_targets(model, &data->contents, error));
-    return miniml_transform_check(known ? known->input.kind : model->options.scale,
-                                  data->contents.inputs, "x", error);
+    const miniml_matrix *x = data->contents.inputs;
+    const miniml_cell_rules open = {model->options.scale == MINIML_SCALE_TFIDF ? 0 : x->columns,
+                                    true};
+    return miniml_cells_check(known ? miniml_transform_rules(&known->input) : open, x, "x", error);
 }

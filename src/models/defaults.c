@@ -1,19 +1,11 @@
 /* What MINIML_AUTO means. One set of rules serves all data: they look only at sizes. */
 #include "models/fit.h"
 
-#include "base/maths.h"
-
-static void settle(double *option, double value) {
-    *option = *option < 0 ? value : *option;
-}
-
-static double clamp(double value, double least, double most) {
-    return fmin(fmax(value, least), most);
-}
-
 double miniml_default_validation(const miniml_model *model, size_t rows) {
     if (model->options.validation >= 0)
         return model->options.validation;
+    if (miniml_model_follows_table_plan(model))
+        return miniml_table_validation(rows);
     if (!miniml_model_has_code(model) && model->options.patience == 0)
         return 0;
     return fmin(0.1, 2000 / (double)rows);
@@ -34,22 +26,20 @@ static double weight_count(const miniml_network *network) {
     return count;
 }
 
-/* About how many distinct words a row has, since e^(1 - idf) is the share of rows with a word. */
-static double words_in_a_row(const miniml_transform *transform) {
-    double count = 0;
-    for (size_t c = 0; c < transform->width; c++)
-        count += miniml_power(clamp(1 + (1 - (double)transform->factors[c]) / 1024, 0, 1), 1024);
-    return count;
+/* How many distinct words the mean row has. */
+static double words_in_a_row(const miniml_subset *rows) {
+    size_t count = 0;
+    for (size_t r = 0; r < rows->count; r++) {
+        const miniml_row row = miniml_row_of(rows->matrix, miniml_subset_row(rows, r));
+        for (size_t i = 0; i < row.count; i++)
+            count += row.values[i] != 0;
+    }
+    return (double)count / (double)rows->count;
 }
 
 /* From 0 to 1: whether there are enough inputs for some to stand in for others that are masked. */
 static double redundancy(double inputs) {
-    return clamp((inputs - 12) / 16, 0, 1);
-}
-
-/* Enough epochs to make this many steps. */
-static double epochs_for(double steps, size_t rows, size_t batch) {
-    return ceil(steps / (double)miniml_groups(rows, batch));
+    return miniml_clamp((inputs - 12) / 16, 0, 1);
 }
 
 static void plan_predictor(miniml_plan *plan, const miniml_model *model, size_t rows,
@@ -57,43 +47,60 @@ static void plan_predictor(miniml_plan *plan, const miniml_model *model, size_t 
     if (plan->batch == 0)
         plan->batch = rows < 8000 ? 32 : rows < 32000 ? 64 : 128;
     if (plan->epochs == 0)
-        plan->epochs =
-            (size_t)fmax(epochs_for(1500, rows, plan->batch), clamp(2e6 / (double)rows, 20, 100));
-    settle(&plan->rate, clamp(1.28 / fan_in(&model->network, model->encoder_layers), 0.001,
-                              model->head.class_count > 0 ? 0.01 : 0.003));
+        plan->epochs = (size_t)fmax(miniml_epochs_for(1500, rows, plan->batch),
+                                    miniml_clamp(2e6 / (double)rows, 20, 100));
+    miniml_settle(&plan->rate, miniml_clamp(1.28 / fan_in(&model->network, model->encoder_layers),
+                                            0.001, model->head.class_count > 0 ? 0.01 : 0.003));
     const double penalty = model->head.class_count > 0 ? 0.6 : 1.2;
-    settle(&plan->l2, penalty * fmin(1, weight / 100)); /* in full, it flattens a few rows */
+    miniml_settle(&plan->l2, penalty * fmin(1, weight / 100)); /* in full, it flattens a few rows */
 
     /* Noise guards against learning the rows by heart, which many rows a weight rule out anyway.
      * Masking would bias a regressor. */
     const double risk = fmin(1, 2 * weight_count(&model->network) / weight);
-    settle(&plan->dropout, 0.1 * risk);
+    miniml_settle(&plan->dropout, 0.1 * risk);
     if (model->head.class_count > 0)
-        settle(&plan->masking_noise, 0.08 * risk * redundancy((double)model->input.width));
+        miniml_settle(&plan->masking_noise, 0.08 * risk * redundancy((double)model->input.width));
 }
 
 /* With little momentum, a wide autoencoder stays stable at a rate that trains it in few epochs. */
-static void plan_autoencoder(miniml_plan *plan, const miniml_model *model, size_t rows,
-                             double weight) {
+static void plan_autoencoder(miniml_plan *plan, const miniml_model *model,
+                             const miniml_subset *sample, size_t rows, double weight) {
     const bool from_pca = miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA;
     const double weights = weight_count(&model->network);
     const bool words = from_pca && model->input.kind == MINIML_SCALE_TFIDF;
-    const double steps = (words ? 1200 : from_pca ? 850 : 1700) * clamp(sqrt(2e6 / weights), 1, 4);
+    const double steps = (words      ? 1200
+                          : from_pca ? 850
+                                     : 1700) *
+                         miniml_clamp(sqrt(2e6 / weights), 1, 4);
     if (plan->batch == 0)
         plan->batch = rows < 2000 ? 32 : 128;
     if (plan->epochs == 0)
-        plan->epochs = (size_t)clamp(epochs_for(steps, rows, plan->batch), 10, 200);
+        plan->epochs = (size_t)miniml_clamp(miniml_epochs_for(steps, rows, plan->batch), 10, 200);
     /* Guessing masked words makes codes that tell a text's topic. A long text has more to spare,
      * and more to move each sum, so it needs a lower rate. */
     if (words) {
-        const double length = fmax(1, words_in_a_row(&model->input));
-        settle(&plan->rate, clamp(0.008 / sqrt(length), 0.001, 0.003));
-        settle(&plan->masking_noise, 0.2 + 0.1 * redundancy(length));
-        settle(&plan->momentum, 0.5);
+        const double length = fmax(1, words_in_a_row(sample));
+        miniml_settle(&plan->rate, miniml_clamp(0.008 / sqrt(length), 0.001, 0.003));
+        miniml_settle(&plan->masking_noise, 0.2 + 0.1 * redundancy(length));
+        miniml_settle(&plan->momentum, 0.5);
     }
-    settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
-    settle(&plan->momentum, from_pca ? 0.7 : 0.9);
-    settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
+    miniml_settle(&plan->rate, from_pca || weights < 5e5 ? 0.003 : 0.001);
+    miniml_settle(&plan->momentum, from_pca ? 0.7 : 0.9);
+    miniml_settle(&plan->weight_decay, from_pca ? 0.6 * fmin(1, weights / weight / 400) : 0);
+}
+
+static void plan_plain(miniml_plan *plan, const miniml_model *model, const miniml_subset *sample,
+                       size_t rows, bool streams) {
+    const double weight = plan->penalised_rows;
+    if (plan->schedule == MINIML_AUTO)
+        plan->schedule = streams ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
+    if (model->head.kind == MINIML_KIND_AUTOENCODER)
+        plan_autoencoder(plan, model, sample, rows, weight);
+    else
+        plan_predictor(plan, model, rows, weight);
+    /* Nothing will bring a constant rate down, so it starts lower. */
+    if (model->options.rate < 0 && plan->schedule == MINIML_SCHEDULE_CONSTANT)
+        plan->rate = fmax(0.3 * plan->rate, 0.001);
 }
 
 /* The options as they stand, with MINIML_AUTO or 0 for what is still to be settled. */
@@ -117,29 +124,24 @@ static miniml_plan plan_of(const miniml_options *options, double weight) {
                          .gaussian_noise = options->gaussian_noise};
 }
 
-miniml_plan miniml_default_plan(const miniml_model *model, size_t rows, double weight,
-                                bool streams) {
+miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *sample, size_t rows,
+                                double weight, bool streams) {
     miniml_plan plan = plan_of(&model->options, weight);
     /* A few labels can only spoil an encoder that has learned from many rows. */
     const double trust = fmin(1, weight / 5000);
     const size_t stacked = miniml_model_has_code(model) ? 0 : model->encoder_layers;
     for (size_t i = 0; i < model->network.depth; i++)
-        plan.layer_rates[i] = i < stacked ? (float)(0.02 * trust * trust) : 1;
-    if (plan.schedule == MINIML_AUTO)
-        plan.schedule = streams ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
-    if (model->head.kind == MINIML_KIND_AUTOENCODER)
-        plan_autoencoder(&plan, model, rows, weight);
+        plan.rates.layers[i] = i < stacked ? (float)(0.02 * trust * trust) : 1;
+    if (miniml_model_follows_table_plan(model))
+        miniml_plan_table(&plan, model, rows, streams);
     else
-        plan_predictor(&plan, model, rows, weight);
-    /* Nothing will bring a constant rate down, so it starts lower. */
-    if (model->options.rate < 0 && plan.schedule == MINIML_SCHEDULE_CONSTANT)
-        plan.rate = fmax(0.3 * plan.rate, 0.001);
+        plan_plain(&plan, model, sample, rows, streams);
     if (plan.pretrain_epochs == 0)
         plan.pretrain_epochs = miniml_groups(plan.epochs, 4);
-    settle(&plan.momentum, 0.9);
+    miniml_settle(&plan.momentum, 0.9);
     double *const others[] = {&plan.l2, &plan.weight_decay, &plan.dropout, &plan.masking_noise,
                               &plan.gaussian_noise};
     for (size_t i = 0; i < MINIML_COUNT(others); i++)
-        settle(others[i], 0);
+        miniml_settle(others[i], 0);
     return plan;
 }

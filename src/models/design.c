@@ -1,29 +1,11 @@
 /* Turning options and data into an untrained model. */
 #include "models/fit.h"
 
-#include "base/sort.h"
+#include "base/random.h"
 
-/* A new array of the distinct labels, ascending; NULL if memory runs out. */
-static int *find_classes(const int *labels, const miniml_subset *rows,
-                         const miniml_allocator *allocator, size_t *count) {
-    uint64_t *items = miniml_allocate(allocator, rows->count, 2 * sizeof *items);
-    if (!items)
-        return NULL;
-    for (size_t i = 0; i < rows->count; i++) {
-        const size_t row = miniml_subset_row(rows, i);
-        items[i] = miniml_sort_item(miniml_int_rank(labels[row]), row);
-    }
-    miniml_sort(items, rows->count);
-    *count = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        if (*count == 0 || miniml_item_rank(items[i]) != miniml_item_rank(items[*count - 1]))
-            items[(*count)++] = items[i];
-    int *classes = miniml_allocate(allocator, *count, sizeof *classes);
-    for (size_t i = 0; classes && i < *count; i++)
-        classes[i] = labels[miniml_item_index(items[i])];
-    miniml_release(items);
-    return classes;
-}
+#include <string.h>
+
+#define PLAIN_WIDTH 100
 
 static int output_activation(const miniml_model *model, size_t class_count) {
     const miniml_options *options = &model->options;
@@ -56,6 +38,8 @@ int miniml_model_pretraining(const miniml_model *model) {
 typedef struct blueprint {
     miniml_layer layers[MINIML_MAX_DEPTH + MINIML_MAX_LAYERS + 1];
     size_t depth, code, width; /* `width` is of the last layer so far */
+    bool is_table;             /* the fit has chosen a table's design */
+    miniml_curves curves;
 } blueprint;
 
 static void add_layer(blueprint *plan, size_t outputs, int activation) {
@@ -68,13 +52,14 @@ static miniml_status draft_autoencoder(blueprint *plan, const miniml_model *mode
     const miniml_options *options = &model->options;
     const size_t inputs = plan->width;
     plan->code = options->layer_count;
-    if (model->head.kind == MINIML_KIND_PCA && (plan->code != 1 || options->layers[0] > inputs))
+    if (model->head.kind == MINIML_KIND_PCA &&
+        (plan->code != 1 || options->layers[0] - 1 >= inputs))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "PCA needs one number of components, from 1 to the %zu columns of x",
                            inputs);
-    if (plan->code == 0)
+    if (plan->code == 0 || miniml_options_choose_layers(options))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
-                           "an autoencoder needs the option layers, such as 1000,500,50");
+                           "an autoencoder needs the option \"layers\", such as 1000,500,50");
     if (miniml_model_pretraining(model) == MINIML_PRETRAIN_PCA && !can_start_as_pca(model))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "to pretrain by pca, the layers must be relu or linear, and the output "
@@ -88,39 +73,78 @@ static miniml_status draft_autoencoder(blueprint *plan, const miniml_model *mode
     return MINIML_OK;
 }
 
-static void draft_predictor(blueprint *plan, const miniml_model *model, const miniml_model *encoder,
-                            size_t outputs, size_t class_count) {
-    const int last = output_activation(model, class_count);
+static void draft_predictor(blueprint *plan, const miniml_fit *fit, size_t answers, int last) {
+    const miniml_model *encoder = fit->original->encoder;
+    const miniml_options *options = &fit->model->options;
     plan->code = encoder ? encoder->network.depth : 0;
     for (size_t i = 0; i < plan->code; i++)
         add_layer(plan, encoder->network.layers[i].outputs, encoder->network.layers[i].activation);
-    for (size_t i = 0; i < model->options.layer_count; i++)
-        add_layer(plan, model->options.layers[i], model->options.activation);
-    add_layer(plan, miniml_head_units(model->head.kind, outputs, last), last);
+    if (!miniml_options_choose_layers(options))
+        for (size_t i = 0; i < options->layer_count; i++)
+            add_layer(plan, options->layers[i], options->activation);
+    else if (plan->is_table || plan->curves.inputs)
+        for (size_t i = 0; i < MINIML_TABLE_LAYERS; i++)
+            add_layer(plan, MINIML_TABLE_WIDTH, options->activation);
+    else
+        add_layer(plan, PLAIN_WIDTH, options->activation);
+    add_layer(plan, miniml_head_units(fit->model->head.kind, answers, last), last);
 }
 
-static miniml_status shape(miniml_model *model, const miniml_model *encoder,
-                           const miniml_contents *data, const miniml_subset *rows,
-                           miniml_error *error) {
-    blueprint plan = {.width = data->inputs->columns};
+/* Whether every target is an amount with a long tail: never negative, and skewed to the right. */
+static bool are_amounts(const miniml_fit *fit) {
+    const miniml_matrix *y = fit->data->contents.targets;
+    const double total = miniml_subset_total_weight(&fit->rows);
+    for (size_t c = 0; c < y->columns; c++) {
+        double mean = 0, square = 0, cube = 0;
+        for (size_t i = 0; i < fit->rows.count; i++) {
+            const miniml_row row = miniml_row_of(y, miniml_subset_row(&fit->rows, i));
+            const double cell = (double)miniml_row_cell(&row, c);
+            const double share = (double)miniml_subset_weight(&fit->rows, i) / total;
+            if (cell < 0)
+                return false;
+            mean += share * cell;
+            square += share * cell * cell;
+            cube += share * cell * cell * cell;
+        }
+        const double variance = square - mean * mean;
+        const double skew = cube - 3 * mean * variance - mean * mean * mean;
+        if (!(variance > 0.25 * mean * mean && skew > variance * sqrt(variance)))
+            return false;
+    }
+    return true;
+}
+
+static miniml_status shape(miniml_fit *fit, blueprint *plan, miniml_error *error) {
+    miniml_model *model = fit->model;
+    const miniml_contents *data = &fit->data->contents;
     size_t class_count = 0;
     int *classes = NULL;
     miniml_status status = MINIML_OK;
     if (model->head.kind == MINIML_KIND_CLASSIFIER) {
-        classes = find_classes(data->labels, rows, &model->runtime.allocator, &class_count);
+        classes = miniml_classes_find(data->labels, &fit->rows, &model->head,
+                                      &model->runtime.allocator, &class_count);
         if (!classes)
             return MINIML_NO_MEMORY(error);
         if (class_count < 2)
             status = MINIML_FAIL(error, MINIML_ERROR_DATA,
                                  "the labels hold one class only, and a classifier needs two");
-        draft_predictor(&plan, model, encoder, class_count, class_count);
+        draft_predictor(plan, fit, class_count, output_activation(model, class_count));
     } else if (model->head.kind == MINIML_KIND_REGRESSOR) {
-        draft_predictor(&plan, model, encoder, data->targets->columns, 0);
+        const bool positive = plan->is_table && model->options.output_activation == MINIML_AUTO &&
+                              model->options.loss == MINIML_LOSS_SQUARED && are_amounts(fit);
+        draft_predictor(plan, fit, data->targets->columns,
+                        positive ? MINIML_ACTIVATION_EXP : output_activation(model, 0));
     } else {
-        status = draft_autoencoder(&plan, model, error);
+        status = draft_autoencoder(plan, model, error);
     }
-    const miniml_architecture architecture = {plan.layers, plan.depth, plan.code, class_count,
-                                              MINIML_SCALE_NONE};
+    const size_t usual_members = plan->is_table ? MINIML_TABLE_MEMBERS : 1;
+    const miniml_architecture architecture = {
+        .layers = plan->layers,
+        .depth = plan->depth,
+        .encoder_layers = plan->code,
+        .class_count = class_count,
+        .members = model->options.members ? model->options.members : usual_members,
+        .curves = &plan->curves};
     if (!status)
         status = miniml_model_shape(model, &architecture, error);
     miniml_release(model->head.classes);
@@ -128,74 +152,129 @@ static miniml_status shape(miniml_model *model, const miniml_model *encoder,
     return status;
 }
 
-/* PCA always centres: where it is not to scale, it shares a factor of 1. Its biases make up for
- * whatever these offsets miss. */
-static miniml_status fit_input_scaler(miniml_model *model, const miniml_contents *data,
-                                      const miniml_subset *rows, miniml_error *error) {
-    const miniml_layer *last = &model->network.layers[model->network.depth - 1];
-    const bool only_centres =
-        model->head.kind == MINIML_KIND_PCA && model->options.scale == MINIML_SCALE_NONE;
-    int kind = only_centres ? MINIML_SCALE_SHARED : model->options.scale;
-    if (model->head.kind == MINIML_KIND_AUTOENCODER &&
-        last->activation != MINIML_ACTIVATION_LINEAR) {
-        if (kind == MINIML_SCALE_STANDARD || kind == MINIML_SCALE_SHARED)
-            return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
-                               "only a linear output can reconstruct centred inputs; set scale to "
-                               "none or tfidf");
-        kind = kind == MINIML_AUTO ? MINIML_SCALE_NONE : kind;
-    }
-    size_t some_rows[MINIML_ROUGH_ROWS];
-    const miniml_subset some =
-        only_centres ? miniml_subset_thin(rows, MINIML_ROUGH_ROWS, some_rows) : *rows;
-    rows = &some;
-    miniml_team *team = miniml_runtime_team(
-        &model->runtime, kind == MINIML_SCALE_NONE || rows->matrix->starts
-                             ? 0
-                             : 16 * (double)rows->count * (double)rows->matrix->columns);
-    const miniml_status status = miniml_transform_fit(
-        &model->input, rows, kind, data->text_columns > 0, &model->runtime, team, error);
-    miniml_team_stop(team);
-    /* Only a classifier can bear the huge inputs that this leaves: its loss ignores a row that is
-     * far on the right side. */
-    if (!status && kind == MINIML_AUTO && model->input.kind == MINIML_SCALE_STANDARD &&
-        model->head.class_count > 0)
-        miniml_transform_resist_outliers(&model->input, rows);
-    for (size_t c = 0; !status && only_centres && c < model->input.width; c++)
-        model->input.factors[c] = 1;
-    return status;
-}
-
-static miniml_status fit_scalers(miniml_model *model, const miniml_model *encoder,
-                                 const miniml_contents *data, const miniml_subset *rows,
-                                 miniml_error *error) {
-    miniml_transform_release(&model->input);
-    MINIML_TRY(encoder ? miniml_transform_copy(&model->input, &encoder->input,
-                                               &model->runtime.allocator, error)
-                       : fit_input_scaler(model, data, rows, error));
-
-    const miniml_layer *last = &model->network.layers[model->network.depth - 1];
-    if (model->head.target.width == 0 || last->activation != MINIML_ACTIVATION_LINEAR)
+/* Only a linear output can reconstruct centred inputs. PCA always centres: where it is not to
+ * scale, it shares a factor of 1. */
+static miniml_status choose_scale(const miniml_model *model, int *kind, miniml_error *error) {
+    *kind = model->options.scale;
+    if (model->head.kind == MINIML_KIND_PCA && *kind == MINIML_SCALE_NONE)
+        *kind = MINIML_SCALE_SHARED;
+    if (!miniml_model_has_code(model) || output_activation(model, 0) == MINIML_ACTIVATION_LINEAR)
         return MINIML_OK;
-    const miniml_subset targets = {data->targets, rows->rows, rows->count, rows->weights};
-    miniml_transform_release(&model->head.target);
-    return miniml_transform_fit(&model->head.target, &targets, MINIML_SCALE_STANDARD, true,
-                                &model->runtime, NULL, error);
+    if (*kind == MINIML_SCALE_STANDARD || *kind == MINIML_SCALE_SHARED)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "only a linear output can reconstruct centred inputs; set the option "
+                           "\"scale\" to none or tfidf");
+    *kind = *kind == MINIML_AUTO ? MINIML_SCALE_NONE : *kind;
+    return MINIML_OK;
 }
 
-miniml_status miniml_fit_design(miniml_fit *fit, miniml_error *error) {
-    miniml_model *blank = fit->model;
+/* A PCA's biases make up for whatever these offsets miss. */
+static miniml_status centre_roughly(miniml_fit *fit, miniml_error *error) {
+    miniml_transform *input = &fit->model->input;
+    size_t some_rows[MINIML_ROUGH_ROWS];
+    const miniml_subset some = miniml_subset_thin(&fit->rows, MINIML_ROUGH_ROWS, some_rows);
+    MINIML_TRY(miniml_transform_fit(input, &some, false, false, &fit->model->runtime, error));
+    for (size_t c = 0; c < miniml_transform_numbers(input); c++)
+        input->factors[c] = 1;
+    miniml_transform_index(input);
+    return MINIML_OK;
+}
+
+static miniml_status fit_transform(miniml_fit *fit, bool squashed, miniml_error *error) {
+    miniml_model *model = fit->model;
     const miniml_model *encoder = fit->original->encoder;
-    const miniml_dataset *data = fit->data;
-    const miniml_subset *rows = &fit->rows;
-    MINIML_TRY(shape(blank, encoder, &data->contents, rows, error));
-    MINIML_TRY(fit_scalers(blank, encoder, &data->contents, rows, error));
-    MINIML_TRY(miniml_schema_copy(&blank->schema, data->schema, &blank->runtime.allocator, error));
-    for (size_t i = 0; i < blank->network.depth; i++) {
-        if (encoder && i < encoder->network.depth)
-            miniml_network_copy_layer(&blank->network, i, &encoder->network, i);
-        else
-            miniml_network_draw(&blank->network, i, blank->options.initial_deviation,
-                                blank->options.seed);
+    const miniml_allocator *allocator = &model->runtime.allocator;
+    const miniml_contents *data = &fit->data->contents;
+    int kind = MINIML_AUTO;
+    MINIML_TRY(choose_scale(model, &kind, error));
+    miniml_transform_release(&model->input);
+    MINIML_TRY(encoder ? miniml_transform_copy(&model->input, &encoder->input, allocator, error)
+                       : miniml_transform_init(&model->input, allocator, kind,
+                                               data->inputs->columns, error));
+    miniml_transform_adopt(&model->input, model->schema);
+    if (miniml_fit_lacks_cells(fit)) {
+        if (!model->input.fills)
+            MINIML_TRY(miniml_transform_fit_fills(&model->input, &fit->rows, allocator, error));
+        MINIML_TRY(miniml_fit_fill(fit, error));
     }
+    if (encoder)
+        return MINIML_OK;
+    if (model->head.kind == MINIML_KIND_PCA && model->options.scale == MINIML_SCALE_NONE)
+        return centre_roughly(fit, error);
+    return miniml_transform_fit(&model->input, &fit->rows, data->text_columns > 0, squashed,
+                                &model->runtime, error);
+}
+
+/* Whether the data is a table shows once it is scaled, and curves then want another scaling. */
+static miniml_status design_inputs(miniml_fit *fit, blueprint *plan, bool whole,
+                                   miniml_error *error) {
+    miniml_model *model = fit->model;
+    const miniml_subset raw = fit->rows;
+    const bool chooses = whole && miniml_options_choose_layers(&model->options) &&
+                         !fit->original->encoder && !miniml_model_has_code(model);
+    MINIML_TRY(fit_transform(fit, false, error));
+    if (chooses)
+        MINIML_TRY(miniml_is_table(model, &fit->rows, &plan->is_table, error));
+    plan->width = model->input.width;
+    if (model->options.curves == MINIML_AUTO ? !plan->is_table : !model->options.curves)
+        return MINIML_OK;
+    if (model->options.scale == MINIML_AUTO) {
+        fit->rows = raw;
+        MINIML_TRY(fit_transform(fit, true, error));
+    }
+    MINIML_TRY(miniml_curves_fit(&plan->curves, &fit->rows, &model->input, &model->runtime, error));
+    plan->width = miniml_curves_features(&plan->curves);
+    return MINIML_OK;
+}
+
+/* A table's last layer stays at zero. */
+static void draw_member(const miniml_fit *fit, size_t member) {
+    const miniml_model *encoder = fit->original->encoder;
+    const miniml_options *options = &fit->model->options;
+    const miniml_network network = miniml_network_member(&fit->model->network, member);
+    const uint64_t seed = miniml_member_seed(options->seed, member);
+    const bool is_table = miniml_model_follows_table_plan(fit->model);
+    for (size_t i = 0; i < network.depth - is_table; i++) {
+        double deviation = options->initial_deviation;
+        if (is_table)
+            miniml_settle(&deviation, miniml_table_deviation(&network, i));
+        if (encoder && i < encoder->network.depth)
+            miniml_network_copy_layer(&network, i, &encoder->network, i);
+        else
+            miniml_network_draw(&network, i, deviation, seed);
+    }
+    if (network.curves.inputs)
+        miniml_curves_draw(&network, seed);
+}
+
+miniml_status miniml_fit_design(miniml_fit *fit, bool whole, miniml_error *error) {
+    miniml_model *model = fit->model;
+    MINIML_TRY(miniml_fit_choose_rows(fit, error));
+    MINIML_TRY(
+        miniml_schema_copy(&model->schema, fit->data->schema, &model->runtime.allocator, error));
+    blueprint plan = {.depth = 0};
+    miniml_status status = design_inputs(fit, &plan, whole, error);
+    if (!status)
+        status = shape(fit, &plan, error);
+    miniml_release(plan.curves.knots);
+    MINIML_TRY(status);
+    for (size_t m = 0; m < model->network.members; m++)
+        draw_member(fit, m);
+    miniml_subset targets = fit->rows;
+    targets.matrix = fit->data->contents.targets;
+    return miniml_head_fit(&model->head, &targets, &model->runtime, error);
+}
+
+miniml_status miniml_fit_start_at_base(miniml_fit *fit, miniml_error *error) {
+    const miniml_network *network = &fit->model->network;
+    if (!miniml_model_follows_table_plan(fit->model))
+        return MINIML_OK;
+    float *spare = miniml_fit_allocate(fit, miniml_padded(fit->model->head.units), sizeof *spare);
+    if (!spare)
+        return MINIML_NO_MEMORY(error);
+    float *biases = miniml_network_biases(network, network->depth - 1);
+    miniml_head_base(&fit->model->head, network->kernels, &fit->examples, biases, spare);
+    for (size_t m = 1; m < network->members; m++)
+        memcpy(biases + m * network->size, biases, fit->model->head.units * sizeof *biases);
     return MINIML_OK;
 }

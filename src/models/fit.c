@@ -26,8 +26,9 @@ miniml_status miniml_fit_afresh(miniml_fit *fit, miniml_error *error) {
     miniml_trainer *trainer = &fit->trainer;
     if (model->head.kind == MINIML_KIND_PCA)
         return miniml_prepare(fit, error);
-    MINIML_TRY(miniml_fit_design(fit, error));
-    MINIML_TRY(miniml_fit_split(fit, miniml_default_validation(model, fit->rows.count), error));
+    MINIML_TRY(miniml_fit_design(fit, true, error));
+    MINIML_TRY(miniml_fit_hold_out(fit, error));
+    MINIML_TRY(miniml_fit_start_at_base(fit, error));
     miniml_fit_plan(fit);
 
     const int start = model->summary.pretrain = miniml_model_pretraining(model);

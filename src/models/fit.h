@@ -4,6 +4,7 @@
 #define MINIML_MODELS_FIT_H
 
 #include "models/check.h"
+#include "models/options.h"
 #include "train/train.h"
 
 /* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
@@ -17,11 +18,12 @@ typedef struct miniml_fit {
     const miniml_dataset *validation; /* the caller's, or NULL */
     miniml_subset rows;               /* of `data` */
 
+    miniml_matrix filled;               /* the inputs, if they have missing cells */
     miniml_examples examples, held_out; /* those rows, and the caller's validation rows */
     miniml_trainer trainer;
     miniml_epoch *history; /* the summary's */
     miniml_stage *stages;
-    void *blocks[8]; /* to release */
+    void *blocks[12]; /* to release */
     size_t block_count;
     bool abandoned; /* cancelled with nothing worth keeping */
 } miniml_fit;
@@ -56,6 +58,9 @@ void miniml_fit_close(miniml_fit *fit);
 /* Sets up all of the trainer but its plan, with this share of the rows held out. */
 miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error);
 
+/* The same for a whole fit, with the share that the options or the defaults give. */
+miniml_status miniml_fit_hold_out(miniml_fit *fit, miniml_error *error);
+
 /* Sets the trainer's plan, and tells the summary. */
 void miniml_fit_plan(miniml_fit *fit);
 
@@ -75,21 +80,69 @@ static inline bool miniml_fit_keeps_model(miniml_status status) {
     return status == MINIML_OK || status == MINIML_CANCELLED || status == MINIML_DIVERGED;
 }
 
+/* ---- rows.c ---- */
+
+/* Leaves out the rows of no weight, and those whose targets are far from the rest. */
+miniml_status miniml_fit_choose_rows(miniml_fit *fit, miniml_error *error);
+
+/* Whether the rows have missing cells; makes them those of a copy that the model has filled. */
+bool miniml_fit_lacks_cells(const miniml_fit *fit);
+miniml_status miniml_fit_fill(miniml_fit *fit, miniml_error *error);
+
+/* A hash of the rows that it learns from and is judged on, which is never 0. */
+uint64_t miniml_fit_fingerprint(const miniml_fit *fit);
+
 /* ---- design.c ---- */
 
-/* Gives the blank model its transform, layers, head and random weights, to suit the fit's rows. */
-miniml_status miniml_fit_design(miniml_fit *fit, miniml_error *error);
+/* Gives the blank model its transform, layers, head and random weights, to suit the fit's rows.
+ * Only a `whole` fit may choose a table's design by itself. */
+miniml_status miniml_fit_design(miniml_fit *fit, bool whole, miniml_error *error);
+
+/* Once there are examples, starts a table's last layer at their base rates. */
+miniml_status miniml_fit_start_at_base(miniml_fit *fit, miniml_error *error);
 
 /* How the model's options start an autoencoder; never MINIML_AUTO. */
 int miniml_model_pretraining(const miniml_model *model);
 
+/* ---- tables.c ---- */
+
+#define MINIML_TABLE_LAYERS 2
+#define MINIML_TABLE_WIDTH 64
+#define MINIML_TABLE_MEMBERS 5
+
+/* Whether rows, which the model can scale, are a table and not pixels, spectra or words. */
+miniml_status miniml_is_table(const miniml_model *model, const miniml_subset *rows, bool *is_table,
+                              miniml_error *error);
+
+/* Whether it has curves, or the layers that were chosen for a table. */
+bool miniml_model_follows_table_plan(const miniml_model *model);
+
+double miniml_table_validation(size_t rows);
+double miniml_table_deviation(const miniml_network *network, size_t index); /* of first weights */
+void miniml_plan_table(miniml_plan *plan, const miniml_model *model, size_t rows, bool streams);
+
 /* ---- defaults.c ---- */
+
+/* Gives an option that is MINIML_AUTO its value. */
+static inline void miniml_settle(double *option, double value) {
+    *option = *option < 0 ? value : *option;
+}
+
+static inline double miniml_clamp(double value, double least, double most) {
+    return fmin(fmax(value, least), most);
+}
+
+/* Enough epochs to make this many steps. */
+static inline double miniml_epochs_for(double steps, size_t rows, size_t batch) {
+    return ceil(steps / (double)miniml_groups(rows, batch));
+}
 
 /* The share of `rows` rows to hold out. */
 double miniml_default_validation(const miniml_model *model, size_t rows);
 
-/* The plan for a designed model and `rows` rows of this total weight, or for a stream of them. */
-miniml_plan miniml_default_plan(const miniml_model *model, size_t rows, double weight,
-                                bool streams);
+/* The plan for a designed model and `rows` rows of this total weight that are like `sample`, or for
+ * a stream of them. */
+miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *sample, size_t rows,
+                                double weight, bool streams);
 
 #endif

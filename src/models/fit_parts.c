@@ -99,28 +99,29 @@ static miniml_status make_examples(miniml_fit *fit, miniml_examples *examples,
     return miniml_head_check(head, model->options.loss, &model->input, examples, error);
 }
 
-static miniml_status hold_out(miniml_fit *fit, miniml_split *split, double share,
+/* Each member holds out different rows. */
+static miniml_status hold_out(miniml_fit *fit, miniml_split *splits, double share,
                               miniml_error *error) {
     const miniml_model *model = fit->model;
     const size_t count = fit->rows.count;
-    size_t *rows = miniml_fit_allocate(fit, count, sizeof *rows);
-    for (size_t i = 0; rows && i < count; i++)
-        rows[i] = miniml_subset_row(&fit->rows, i);
     const int *labels = fit->examples.classes ? fit->data->contents.labels : NULL;
-    const size_t kept = rows ? miniml_rows_split(rows, count, labels, share, model->options.seed,
-                                                 &model->runtime.allocator)
-                             : 0;
-    if (kept == 0)
+    size_t *rows = miniml_fit_allocate(fit, count, model->network.members * sizeof *rows);
+    if (!rows)
         return MINIML_NO_MEMORY(error);
-    split->validation = split->training;
-    split->training.x.rows = rows;
-    split->training.x.count = kept;
-    split->validation.x.rows = rows + kept;
-    split->validation.x.count = count - kept;
-    if (miniml_subset_total_weight(&split->training.x) == 0 ||
-        (kept < count && miniml_subset_total_weight(&split->validation.x) == 0))
-        return MINIML_FAIL(error, MINIML_ERROR_DATA,
-                           "too few rows have any weight to hold some out; set validation to 0");
+    for (size_t m = 0; m < model->network.members; m++, rows += count) {
+        for (size_t i = 0; i < count; i++)
+            rows[i] = miniml_subset_row(&fit->rows, i);
+        const size_t kept = miniml_rows_split(rows, count, labels, share, model->options.seed, m,
+                                              &model->runtime.allocator);
+        if (kept == 0)
+            return MINIML_NO_MEMORY(error);
+        miniml_split *split = &splits[m];
+        split->validation = split->training;
+        split->training.x.rows = rows;
+        split->training.x.count = kept;
+        split->validation.x.rows = rows + kept;
+        split->validation.x.count = count - kept;
+    }
     return MINIML_OK;
 }
 
@@ -151,6 +152,15 @@ miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *erro
     return fit->validation || share == 0 ? MINIML_OK : hold_out(fit, splits, share, error);
 }
 
+miniml_status miniml_fit_hold_out(miniml_fit *fit, miniml_error *error) {
+    const double share = miniml_default_validation(fit->model, fit->rows.count);
+    if (fit->model->options.patience > 0 && share == 0 && !fit->validation)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "the option \"patience\" watches held-out rows, and the option "
+                           "\"validation\" holds out none");
+    return miniml_fit_split(fit, share, error);
+}
+
 /* ---- Training ---- */
 
 void miniml_fit_plan(miniml_fit *fit) {
@@ -158,9 +168,11 @@ void miniml_fit_plan(miniml_fit *fit) {
     miniml_plan *plan = &fit->trainer.plan;
     const miniml_split *split = fit->trainer.splits;
     model->training_rows = split->training.x.count;
-    *plan = miniml_default_plan(model, model->training_rows,
+    *plan = miniml_default_plan(model, &fit->rows, model->training_rows,
                                 miniml_subset_total_weight(&split->training.x), false);
-    model->summary.validation_rows = split->validation.x.count;
+    const size_t turns = fit->validation ? 1 : model->network.members;
+    model->summary.validation_rows =
+        miniml_min(turns * split->validation.x.count, fit->validation ? SIZE_MAX : fit->rows.count);
     model->summary.batch = miniml_min(plan->batch, model->training_rows);
     model->summary.rate = plan->rate;
 }
@@ -181,16 +193,34 @@ miniml_status miniml_fit_begin(miniml_fit *fit, size_t epochs, miniml_error *err
     return MINIML_OK;
 }
 
-miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
+/* Members that held out different rows each answer for their own. */
+static miniml_status score_rows(const miniml_fit *fit, miniml_scorer *scorer, miniml_error *error) {
     const miniml_trainer *trainer = &fit->trainer;
+    const miniml_model *model = fit->model;
     const miniml_contents *data = &(fit->validation ? fit->validation : fit->data)->contents;
-    miniml_subset rows = miniml_trainer_validates(trainer) ? trainer->splits->validation.x
-                                                           : trainer->splits->training.x;
-    rows.weights = data->weights; /* not those that balance the classes */
+    const bool held_out = miniml_trainer_validates(trainer);
+    const size_t parts = held_out && !fit->validation ? model->network.members : 1;
     size_t some_rows[MINIML_ROUGH_ROWS];
-    if (fit->model->head.kind == MINIML_KIND_PCA)
+    miniml_subset rows = held_out ? trainer->splits->validation.x : trainer->splits->training.x;
+    if (model->head.kind == MINIML_KIND_PCA)
         rows = miniml_subset_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
-    return miniml_model_grade(fit->model, data, &rows, trainer->team, error);
+    MINIML_TRY(miniml_scorer_open(scorer, model, data, parts * rows.count, held_out, error));
+    for (size_t i = 0; i < parts; i++)
+        MINIML_TRY(miniml_scorer_add(scorer, model, parts > 1 ? i : MINIML_ALL_MEMBERS,
+                                     i ? &trainer->splits[i].validation.x : &rows, trainer->team,
+                                     error));
+    return miniml_scorer_summarize(scorer, held_out, &fit->model->summary, error);
+}
+
+miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
+    miniml_summary *summary = &fit->model->summary;
+    const double pca_error = summary->pca_error;
+    miniml_model_forget_scores(fit->model);
+    summary->pca_error = pca_error;
+    miniml_scorer scorer;
+    const miniml_status status = score_rows(fit, &scorer, NULL);
+    miniml_scorer_close(&scorer);
+    return status == MINIML_ERROR_MEMORY ? MINIML_NO_MEMORY(error) : MINIML_OK;
 }
 
 miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error) {
@@ -219,6 +249,10 @@ miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
         return status;
     summary->history_count += trainer->epochs_done;
     summary->best_epoch = trainer->best_epoch;
+    if (status == MINIML_CANCELLED)
+        trainer->checkpoint->fingerprint = miniml_fit_fingerprint(fit);
+    if (!status && trainer->plan.calibrates && miniml_trainer_validates(trainer))
+        MINIML_TRY(miniml_calibrate(trainer, error));
     MINIML_TRY(miniml_fit_grade(fit, error));
     if (miniml_model_has_code(fit->model)) {
         summary->stage_count = trainer->observer.stage_count;

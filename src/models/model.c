@@ -68,7 +68,7 @@ void miniml_model_free(miniml_model *model) {
         miniml_checkpoint_clear(&model->checkpoint);
         miniml_schema_free(model->schema);
         miniml_transform_release(&model->input);
-        miniml_release(model->network.parameters);
+        miniml_network_release(&model->network);
         miniml_head_release(&model->head);
         miniml_release(model->summary.history);
         miniml_release(model->summary.variances);
@@ -87,12 +87,17 @@ void miniml_model_summarize(miniml_model *model) {
     summary->encoder_layers = model->encoder_layers;
     summary->classes = model->head.classes;
     summary->class_count = model->head.class_count;
+    summary->members = model->network.members;
+    summary->curves = model->network.curves.inputs > 0;
+    summary->curved_inputs = model->network.curves.count;
     summary->training_rows = model->training_rows;
 }
 
 void miniml_model_forget_scores(miniml_model *model) {
     miniml_summary *summary = &model->summary;
-    summary->score = summary->pca_error = (double)NAN;
+    summary->score = summary->baseline = summary->pca_error = (double)NAN;
+    summary->rare_label = 0;
+    summary->rare_recall = summary->rare_average_precision = (double)NAN;
     for (size_t i = 0; i < MINIML_COUNT(summary->thresholds); i++)
         summary->thresholds[i] = (double)NAN;
 }
@@ -103,6 +108,10 @@ static const char *fault_of(const miniml_model *model, const miniml_architecture
         if (shape->layers[i].activation > MINIML_ACTIVATION_TANH)
             return "softmax may only end a classifier, and the other activations are linear, relu, "
                    "sigmoid and tanh";
+    if (model->network.curves.inputs && shape->encoder_layers > 0)
+        return "the option \"curves\" is not for an autoencoder, or a model stacked on one";
+    if (model->network.members > 1 && miniml_model_has_code(model))
+        return "the option \"members\" is for a classifier or a regressor";
     if (shape->encoder_layers >= shape->depth)
         return "a model needs a layer after its code";
     if (miniml_model_has_code(model) &&
@@ -117,14 +126,16 @@ miniml_status miniml_model_shape(miniml_model *model, const miniml_architecture 
     const miniml_allocator *allocator = &model->runtime.allocator;
     const miniml_layer *layers = architecture->layers;
     const size_t depth = architecture->depth;
-    MINIML_TRY(miniml_network_init(&model->network, &model->runtime, layers, depth, error));
+    MINIML_TRY(miniml_network_init_members(&model->network, &model->runtime, layers, depth,
+                                           architecture->curves,
+                                           miniml_max(architecture->members, 1), error));
     if (fault_of(model, architecture))
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "%s", fault_of(model, architecture));
     MINIML_TRY(miniml_head_init(&model->head, model->head.kind, &layers[depth - 1],
                                 architecture->class_count, allocator, error));
     if (model->input.width == 0)
         MINIML_TRY(miniml_transform_init(&model->input, allocator, architecture->scale,
-                                         layers[0].inputs, error));
+                                         miniml_network_inputs(&model->network), error));
     model->encoder_layers = architecture->encoder_layers;
     miniml_model_summarize(model);
     miniml_model_forget_scores(model);
@@ -136,10 +147,17 @@ miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *m
     const miniml_allocator *allocator = &copy->runtime.allocator;
     MINIML_TRY(miniml_schema_copy(&copy->schema, model->schema, allocator, error));
     MINIML_TRY(miniml_transform_copy(&copy->input, &model->input, allocator, error));
-    MINIML_TRY(
-        miniml_network_init(&copy->network, &copy->runtime, model->network.layers, depth, error));
-    for (size_t i = 0; i < depth; i++)
-        miniml_network_copy_layer(&copy->network, i, &model->network, i);
+    const miniml_network *network = &model->network;
+    MINIML_TRY(miniml_network_init_members(&copy->network, &copy->runtime, network->layers, depth,
+                                           &network->curves, network->members, error));
+    for (size_t m = 0; m < network->members; m++) {
+        const miniml_network from = miniml_network_member(network, m);
+        const miniml_network to = miniml_network_member(&copy->network, m);
+        for (size_t i = 0; i < depth; i++)
+            miniml_network_copy_layer(&to, i, &from, i);
+        memcpy(to.parameters + to.rises_at, from.parameters + from.rises_at,
+               (to.size - to.rises_at) * sizeof(float));
+    }
     copy->encoder_layers = model->encoder_layers;
     MINIML_TRY(miniml_head_copy(&copy->head, &model->head, allocator, error));
     miniml_model_summarize(copy);

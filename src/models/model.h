@@ -33,7 +33,9 @@ typedef struct miniml_architecture {
     const miniml_layer *layers;
     size_t depth, encoder_layers;
     size_t class_count;
-    int scale; /* a miniml_scale */
+    int scale;                   /* a miniml_scale */
+    size_t members;              /* 0 for 1 */
+    const miniml_curves *curves; /* or NULL */
 } miniml_architecture;
 
 /* Gives a new model zeroed layers, a plain head and, unless it has one, a transform that changes
@@ -49,7 +51,12 @@ void miniml_model_forget_scores(miniml_model *model);
 
 /* Whether its last layer rebuilds its inputs from a code. */
 static inline bool miniml_model_has_code(const miniml_model *model) {
-    return !miniml_is_supervised((int)model->head.kind);
+    return !miniml_is_supervised(model->head.kind);
+}
+
+/* Whether a fit leaves out the rows whose targets are far from the rest. */
+static inline bool miniml_model_screens_targets(const miniml_model *model) {
+    return model->head.kind == MINIML_KIND_REGRESSOR && model->options.scale == MINIML_AUTO;
 }
 
 /* Fails unless `model` is non-NULL and has weights. */

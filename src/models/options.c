@@ -34,7 +34,8 @@ static const char *const presets[] = {"classifier", "regressor",          "autoe
                                       "pca",        "classic-classifier", "classic-autoencoder",
                                       NULL};
 static const char *const hidden_activations[] = {"linear", "relu", "sigmoid", "tanh", NULL};
-static const char *const activations[] = {"linear", "relu", "sigmoid", "tanh", "softmax", NULL};
+static const char *const activations[] = {"linear",  "relu", "sigmoid", "tanh",
+                                          "softmax", "exp",  NULL};
 static const char *const losses[] = {"squared", "cross-entropy", NULL};
 static const char *const scales[] = {"none", "standard", "shared", "tfidf", NULL};
 static const char *const pretrainings[] = {"none", "pca", "layerwise", "mirrored", NULL};
@@ -54,11 +55,15 @@ static const char *const bases[] = {"0", "1", NULL};
 
 static const option table[] = {
     WORD(preset, SAVED, presets, "the preset that the other options started from"),
-    ENTRY(layers, OPTION_LAYERS, SAVED, 0, NULL,
-          "hidden widths, or an encoder's, such as 1000,500,50; or none"),
+    ENTRY(layers, OPTION_LAYERS, SAVED | MAY_BE_AUTO, 0, NULL,
+          "hidden widths, or an encoder's, such as 1000,500,50; or none, or auto"),
+    COUNT(members, SAVED | MAY_BE_AUTO, MINIML_MAX_MEMBERS,
+          "networks whose answers are averaged, or auto"),
+    WORD(curves, SAVED | MAY_BE_AUTO, switches,
+         "learned curves on number columns: auto, yes or no"),
     WORD(activation, SAVED, hidden_activations, "of hidden layers: relu, sigmoid, tanh or linear"),
     WORD(output_activation, SAVED | MAY_BE_AUTO, activations,
-         "of the last layer: auto, linear, relu, sigmoid, tanh or softmax"),
+         "of the last layer: auto, linear, relu, sigmoid, tanh, softmax or exp"),
     WORD(loss, SAVED, losses, "squared or cross-entropy"),
     WORD(scale, SAVED | MAY_BE_AUTO, scales,
          "of the inputs: auto, standard, shared, tfidf or none"),
@@ -136,6 +141,8 @@ const char *miniml_options_word(const char *name, int value) {
 /* ---- Checking ---- */
 
 static bool layers_are_valid(const miniml_options *options) {
+    if (miniml_options_choose_layers(options))
+        return true;
     for (size_t i = 0; i < options->layer_count; i++)
         if (i == MINIML_MAX_LAYERS || options->layers[i] < 1 || options->layers[i] > MAX_WIDTH)
             return false;
@@ -225,8 +232,10 @@ static const char *parse_whole(const char *text, uint64_t most, uint64_t *value)
 static bool parse_layers(miniml_options *options, const char *text) {
     memset(options->layers, 0, sizeof options->layers);
     options->layer_count = 0;
-    if (strcmp(text, "none") == 0)
+    if (strcmp(text, "none") == 0 || strcmp(text, "auto") == 0) {
+        options->layer_count = *text == 'a';
         return true;
+    }
     while (options->layer_count < MINIML_MAX_LAYERS) {
         uint64_t width = 0;
         text = parse_whole(text + strspn(text, " "), MAX_WIDTH, &width);
@@ -312,7 +321,9 @@ bool miniml_options_text(const miniml_options *options, size_t index,
     if (entry->type == OPTION_WORD) {
         word = word_of(entry, READ(int, options, entry));
     } else if (entry->type == OPTION_LAYERS) {
-        word = options->layer_count ? NULL : "none";
+        word = miniml_options_choose_layers(options) ? "auto"
+               : options->layer_count                ? NULL
+                                                     : "none";
         print_layers(options, text);
     } else if (entry->type == OPTION_NUMBER) {
         word = READ(double, options, entry) < 0 ? "auto" : NULL;

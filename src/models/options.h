@@ -15,6 +15,11 @@ miniml_status miniml_options_take(miniml_options *options, const miniml_options 
 bool miniml_options_text(const miniml_options *options, size_t index,
                          char text[MINIML_OPTION_TEXT_SIZE]);
 
+/* Whether the layers are left to the fit. */
+static inline bool miniml_options_choose_layers(const miniml_options *options) {
+    return options->layer_count == 1 && options->layers[0] == 0;
+}
+
 miniml_kind miniml_options_kind(const miniml_options *options);
 
 #endif

@@ -5,8 +5,9 @@
 
 miniml_status miniml_prepare(miniml_fit *fit, miniml_error *error) {
     miniml_summary *summary = &fit->model->summary;
-    MINIML_TRY(miniml_fit_design(fit, error));
+    MINIML_TRY(miniml_fit_design(fit, false, error));
     MINIML_TRY(miniml_fit_split(fit, 0, error));
+    MINIML_TRY(miniml_fit_start_at_base(fit, error));
     miniml_fit_plan(fit);
     const bool as_pca = miniml_model_pretraining(fit->model) == MINIML_PRETRAIN_PCA;
     summary->pretrain = as_pca ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;

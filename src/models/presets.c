@@ -1,6 +1,8 @@
 /* What each preset puts in the options. defaults.c settles whatever is left automatic. */
 #include "models/options.h"
 
+#include "data/dataset.h"
+
 #include <string.h>
 
 static void make_classic(miniml_options *options) {
@@ -10,6 +12,7 @@ static void make_classic(miniml_options *options) {
     options->l2 = options->weight_decay = options->dropout = options->gaussian_noise = 0;
     options->validation = 0;
     if (options->preset == MINIML_PRESET_CLASSIC_CLASSIFIER) {
+        options->layers[0] = 100;
         options->initial_deviation = 0.1;
         options->optimizer = MINIML_OPTIMIZER_SGD;
         options->momentum = options->masking_noise = 0;
@@ -37,17 +40,14 @@ void miniml_options_init_sized(miniml_options *options, size_t size, miniml_pres
     whole.preset = (int)preset;
     whole.activation = MINIML_ACTIVATION_RELU;
     whole.output_activation = whole.scale = whole.pretrain = whole.schedule = MINIML_AUTO;
-    whole.format = whole.header = whole.index_base = MINIML_AUTO;
+    whole.curves = whole.format = whole.header = whole.index_base = MINIML_AUTO;
     whole.initial_deviation = whole.rate = whole.validation = MINIML_AUTO;
     whole.momentum = whole.l2 = whole.weight_decay = whole.dropout = MINIML_AUTO;
     whole.masking_noise = whole.gaussian_noise = MINIML_AUTO;
     whole.shuffle = 1;
 
     const miniml_kind kind = miniml_options_kind(&whole);
-    if (kind == MINIML_KIND_CLASSIFIER || kind == MINIML_KIND_REGRESSOR) {
-        whole.layer_count = 1;
-        whole.layers[0] = 100;
-    }
+    whole.layer_count = miniml_is_supervised(kind); /* one entry of 0 */
     if (kind == MINIML_KIND_CLASSIFIER)
         whole.loss = MINIML_LOSS_CROSS_ENTROPY;
     if (kind == MINIML_KIND_PCA)

@@ -17,7 +17,8 @@ static bool finishes_a_fit(const miniml_fit *fit) {
            checkpoint->planned_steps == miniml_plan_steps(&fit->trainer.plan, rows) &&
            checkpoint->step <= checkpoint->planned_steps &&
            miniml_model_has_code(fit->model) == (before->stage_count > 0) &&
-           epochs_done(fit) <= before->history_count && before->best_epoch <= epochs_done(fit);
+           epochs_done(fit) <= before->history_count && before->best_epoch <= epochs_done(fit) &&
+           (!checkpoint->fingerprint || checkpoint->fingerprint == miniml_fit_fingerprint(fit));
 }
 
 /* Takes over the checkpoint, history and stages of the cancelled fit. */
@@ -54,7 +55,11 @@ miniml_status miniml_fit_further(miniml_fit *fit, miniml_error *error) {
     if (!model->schema)
         MINIML_TRY(miniml_schema_copy(&model->schema, fit->data->schema, &model->runtime.allocator,
                                       error));
-    MINIML_TRY(miniml_fit_split(fit, miniml_default_validation(model, fit->rows.count), error));
+    miniml_transform_adopt(&model->input, model->schema);
+    MINIML_TRY(miniml_fit_choose_rows(fit, error));
+    if (miniml_fit_lacks_cells(fit))
+        MINIML_TRY(miniml_fit_fill(fit, error));
+    MINIML_TRY(miniml_fit_hold_out(fit, error));
     miniml_fit_plan(fit);
     MINIML_TRY(finishes_a_fit(fit) ? resume(fit, error) : restart(fit, error));
     return miniml_fit_train(fit, error);

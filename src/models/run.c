@@ -1,6 +1,7 @@
 #include "models/run.h"
 
 #include "network/batch.h"
+#include "network/curves.h"
 
 #include <string.h>
 
@@ -10,12 +11,15 @@
 typedef struct route {
     const miniml_model *model;
     miniml_output output;
-    size_t first, end; /* the layers to run */
-    size_t width;      /* of a row of results */
+    size_t first, end;      /* the layers to run */
+    size_t member, members; /* the first to run, and how many */
+    size_t width;           /* of a row of results */
 } route;
 
 /* The memory for one block of rows. */
 typedef struct pass {
+    miniml_features features; /* for curves */
+    miniml_cells sums;        /* of several members' last layers */
     miniml_activations activations[MINIML_MAX_DEPTH + 1];
     float *spare; /* one padded row of inputs, or of classes */
 } pass;
@@ -46,12 +50,13 @@ size_t miniml_model_width(const miniml_model *model, miniml_output output) {
 
 static miniml_status plan_route(route *way, const miniml_model *model, miniml_output output,
                                 miniml_error *error) {
-    *way = (route){model, output, 0, 0, miniml_model_width(model, output)};
+    *way = (route){model, output, 0, 0, 0, 0, miniml_model_width(model, output)};
     if (way->width == 0) {
         MINIML_TRY(miniml_model_check_fitted(model, error));
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "this %s does not give output %d",
                            miniml_kind_name((int)model->head.kind), (int)output);
     }
+    way->members = model->network.members;
     if (output == MINIML_OUTPUT_ANSWER && miniml_model_has_code(model))
         way->end = model->encoder_layers;
     else if (output != MINIML_OUTPUT_SCALED)
@@ -68,6 +73,10 @@ static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
     for (size_t i = way->first; i < way->end; i++)
         miniml_activations_take(&p->activations[i + 1], &arena, rows,
                                 model->network.layers[i].outputs);
+    if (model->network.curves.inputs)
+        miniml_features_take(&p->features, &arena, &model->network.curves, rows);
+    if (model->network.members > 1)
+        p->sums = miniml_cells_take(&arena, rows, model->head.units);
     p->spare = miniml_arena_take(
         &arena, miniml_padded(miniml_max(model->input.width, model->head.class_count)),
         sizeof(float));
@@ -96,7 +105,11 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
     if (way->output == MINIML_OUTPUT_ANSWER && !miniml_model_has_code(model))
         return miniml_head_answer(&model->head, outputs, result);
     if (way->output == MINIML_OUTPUT_SCALED || way->output == MINIML_OUTPUT_ERROR) {
-        if (!miniml_transform_apply(&model->input, kernels, row, spare, NULL))
+        /* A far cell is held back on its way in, but counts in full as an error. */
+        const miniml_transform input = way->output == MINIML_OUTPUT_ERROR
+                                           ? miniml_transform_unbounded(&model->input)
+                                           : model->input;
+        if (!miniml_transform_apply(&input, kernels, row, spare, NULL))
             return false;
         outputs = way->output == MINIML_OUTPUT_SCALED ? spare : outputs;
     }
@@ -109,21 +122,55 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
     return way->width == 1 ? isfinite(*result) : kernels->finite(result, way->width);
 }
 
+/* Runs one member's layers. The last of them all leaves its sums, for the head. */
+static const miniml_cells *run_member(const route *way, const miniml_network *network, pass *p) {
+    if (network->curves.inputs)
+        miniml_curves_forward(network, &p->features, &p->activations[0]);
+    for (size_t i = way->first; i < way->end; i++) {
+        const int activation =
+            i + 1 < network->depth ? network->layers[i].activation : MINIML_ACTIVATION_LINEAR;
+        miniml_layer_forward(network, i, &p->activations[i], &p->activations[i + 1], activation,
+                             (miniml_dropout){0, 0}, NULL);
+    }
+    return &p->activations[way->end].cells;
+}
+
+/* The mean of the members' sums. */
+static const miniml_cells *run_members(const route *way, pass *p) {
+    if (way->model->network.members == 1)
+        return run_member(way, &way->model->network, p);
+    miniml_network network = miniml_network_member(&way->model->network, way->member);
+    const size_t padded = miniml_padded(p->sums.width);
+    memset(p->sums.values, 0, p->sums.rows * p->sums.stride * sizeof(float));
+    for (size_t m = 0; m < way->members; m++, network.parameters += network.size) {
+        const miniml_cells *own = run_member(way, &network, p);
+        for (size_t at = 0; at < own->rows * own->stride; at += own->stride)
+            network.kernels->combine(p->sums.values + at, p->sums.values + at, own->values + at,
+                                     1 / (float)way->members, MINIML_ADD_MULTIPLE, padded);
+    }
+    return &p->sums;
+}
+
 /* Runs a block of rows; false if any of them is bad. */
 static bool run_block(const route *way, miniml_batch batch, unsigned char *memory, float *results) {
     const miniml_model *model = way->model;
     const miniml_network *network = &model->network;
     pass p;
     lay_out(&p, way, batch.count, memory);
-    if (way->end > 0 &&
-        !miniml_batch_load(&p.activations[way->first], batch, way->first ? NULL : &model->input,
-                           network, way->first, (miniml_noise){0}, NULL))
-        return false;
-    for (size_t i = way->first; i < way->end; i++)
-        miniml_layer_forward(network, i, &p.activations[i], &p.activations[i + 1],
-                             network->layers[i].activation, (miniml_dropout){0, 0}, NULL);
-
-    const miniml_cells *outputs = &p.activations[way->end].cells;
+    const miniml_cells *outputs = &p.activations[0].cells;
+    if (way->end > 0) {
+        miniml_activations *input =
+            network->curves.inputs ? &p.features.scaled : &p.activations[way->first];
+        if (!miniml_batch_load(input, batch, way->first ? NULL : &model->input, network, way->first,
+                               (miniml_noise){0}, NULL))
+            return false;
+        if (network->curves.inputs)
+            miniml_features_squash(network, &p.features);
+        outputs = run_members(way, &p);
+    }
+    if (way->end == network->depth)
+        miniml_head_activate(&model->head, network->kernels, outputs,
+                             way->output != MINIML_OUTPUT_RAW);
     for (size_t r = 0; r < batch.count; r++) {
         const miniml_row row =
             miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, batch.first + r));
@@ -144,8 +191,10 @@ static miniml_status blame(const route *way, const miniml_subset *subset, size_t
         i++;
     const size_t number = miniml_subset_row(subset, i);
     const miniml_row row = miniml_row_of(subset->matrix, number);
-    MINIML_TRY(miniml_transform_check_row(way->first ? MINIML_SCALE_NONE : way->model->input.kind,
-                                          &row, name, number, error));
+    const miniml_cell_rules codes = {SIZE_MAX, false};
+    MINIML_TRY(
+        miniml_cells_check_row(way->first ? codes : miniml_transform_rules(&way->model->input),
+                               &row, name, number, error));
     return MINIML_FAIL(error, MINIML_ERROR_DATA,
                        "row %zu of %s is too large for this model: its result overflows", number,
                        name);
@@ -180,7 +229,7 @@ static miniml_status run_route(const route *way, const miniml_subset *subset, fl
     const miniml_model *model = way->model;
     double work = 0;
     for (size_t i = way->first; i < way->end; i++)
-        work += miniml_layer_work(&model->network.layers[i], subset->count);
+        work += (double)way->members * miniml_layer_work(&model->network.layers[i], subset->count);
     miniml_team *team =
         given || subset->count < 8 ? given : miniml_runtime_team(&model->runtime, work);
     const size_t members = miniml_team_size(team);
@@ -210,28 +259,15 @@ static miniml_status run_route(const route *way, const miniml_subset *subset, fl
 }
 
 miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output output,
-                                      const miniml_subset *subset, float *results,
+                                      size_t member, const miniml_subset *subset, float *results,
                                       miniml_team *team, miniml_error *error) {
     route way;
     MINIML_TRY(plan_route(&way, model, output, error));
-    return run_route(&way, subset, results, team, error);
-}
-
-miniml_status miniml_model_run_into_new(float **results, const miniml_model *model,
-                                        miniml_output output, const miniml_subset *subset,
-                                        miniml_team *team, miniml_error *error) {
-    *results = miniml_allocate(&model->runtime.allocator,
-                               miniml_times(subset->count, miniml_model_width(model, output)),
-                               sizeof **results);
-    if (!*results)
-        return MINIML_NO_MEMORY(error);
-    const miniml_status status =
-        miniml_model_run_subset(model, output, subset, *results, team, error);
-    if (status) {
-        miniml_release(*results);
-        *results = NULL;
+    if (member != MINIML_ALL_MEMBERS) {
+        way.member = member;
+        way.members = 1;
     }
-    return status;
+    return run_route(&way, subset, results, team, error);
 }
 
 static miniml_status run_matrix(miniml_matrix **result, const route *way, const miniml_matrix *x,

@@ -4,16 +4,13 @@
 
 #include "models/check.h"
 
-/* Fills `results` with miniml_model_width numbers for each of the subset's rows. With no `team`, it
- * starts its own if that pays. */
-miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output output,
-                                      const miniml_subset *subset, float *results,
-                                      miniml_team *team, miniml_error *error);
+#define MINIML_ALL_MEMBERS SIZE_MAX
 
-/* The same into a new array, for the caller to release. */
-miniml_status miniml_model_run_into_new(float **results, const miniml_model *model,
-                                        miniml_output output, const miniml_subset *subset,
-                                        miniml_team *team, miniml_error *error);
+/* Fills `results` with miniml_model_width numbers for each of the subset's rows, from one member or
+ * from all. With no `team`, it starts its own if that pays. */
+miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output output,
+                                      size_t member, const miniml_subset *subset, float *results,
+                                      miniml_team *team, miniml_error *error);
 
 /* An autoencoder's reconstructions, from their codes. */
 miniml_status miniml_model_decode(miniml_matrix **decoded, const miniml_model *model,

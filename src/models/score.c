@@ -2,175 +2,237 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/sort.h"
-#include "data/dataset.h"
 
-#define LEAST_PROBABILITY 1e-15 /* keeps the log loss of a certain, wrong answer finite */
+#include <float.h>
 
-static miniml_scores no_scores(void) {
-    const double none = (double)NAN;
-    return (miniml_scores){none, none, none, none, none, none, none, none, none, {0}};
+#define LEAST_PROBABILITY 1e-15        /* keeps the log loss of a certain, wrong answer finite */
+#define BLOCK_CELLS ((size_t)1 << 20)  /* answers that are held at once */
+#define RANKED_CELLS ((size_t)1 << 23) /* odds that are kept, unless the classes are few */
+#define FEW_CLASSES 32
+#define RARE_SHARE 0.4 /* of what a class would have if all had the same */
+
+/* ---- Opening and closing ---- */
+
+static bool open_classes(miniml_scorer *s, const miniml_head *head, size_t room, bool ranks) {
+    const miniml_allocator *allocator = &s->runtime->allocator;
+    const miniml_subset all = miniml_all_rows(s->data);
+    s->classes = miniml_classes_find(s->data->labels, &all, head, allocator, &s->class_count);
+    if (!s->classes)
+        return false;
+    if (ranks)
+        s->rival_room = s->class_count <= FEW_CLASSES
+                            ? room
+                            : miniml_min(room, miniml_groups(RANKED_CELLS, s->class_count));
+    s->rival_step = ranks ? miniml_groups(room, s->rival_room) : 1;
+    s->counts = miniml_allocate_zeros(allocator, s->class_count, sizeof *s->counts);
+    s->rivals = miniml_allocate(allocator, s->rival_room, sizeof *s->rivals);
+    s->odds = miniml_allocate_zeros(allocator, miniml_times(s->rival_room, s->class_count),
+                                    sizeof *s->odds);
+    return s->counts && s->rivals && s->odds;
 }
 
-static double weight_of(const miniml_subset *rows, size_t i) {
-    return (double)miniml_subset_weight(rows, i);
+miniml_status miniml_scorer_open(miniml_scorer *scorer, const miniml_model *model,
+                                 const miniml_contents *data, size_t room, bool ranks,
+                                 miniml_error *error) {
+    const miniml_allocator *allocator = &model->runtime.allocator;
+    const miniml_kind kind = model->head.kind;
+    const size_t targets = kind == MINIML_KIND_REGRESSOR ? data->targets->columns : 0;
+    *scorer = (miniml_scorer){.runtime = &model->runtime,
+                              .data = data,
+                              .kind = kind,
+                              .rows = miniml_allocate(allocator, room, sizeof(size_t)),
+                              .figures = miniml_allocate(allocator, room, sizeof(float)),
+                              .misses = miniml_allocate_zeros(allocator, targets, sizeof(double))};
+    return scorer->rows && scorer->figures && scorer->misses &&
+                   (kind != MINIML_KIND_CLASSIFIER ||
+                    open_classes(scorer, &model->head, room, ranks))
+               ? MINIML_OK
+               : MINIML_NO_MEMORY(error);
 }
+
+void miniml_scorer_close(miniml_scorer *scorer) {
+    void *const blocks[] = {scorer->rows,   scorer->figures, scorer->misses, scorer->classes,
+                            scorer->counts, scorer->rivals,  scorer->odds};
+    for (size_t i = 0; i < MINIML_COUNT(blocks); i++)
+        miniml_release(blocks[i]);
+}
+
+/* ---- Taking answers ---- */
+
+/* Unlike a probability, the odds still tell rows apart when a class is all but certain. */
+static float odds_of(const float *probabilities, size_t count, size_t class) {
+    const float own = probabilities[class];
+    if (own < 0.99F)
+        return own / (1 - own);
+    float rest = FLT_MIN;
+    for (size_t i = 0; i < count; i++)
+        rest += i == class ? 0 : probabilities[i];
+    return own / rest;
+}
+
+/* One row of each `rival_step` is a rival, at a place that periodic labels do not share. */
+static void add_rival(miniml_scorer *s, const miniml_head *head, size_t row,
+                      const float *probabilities) {
+    if (s->rival_count == s->rival_room ||
+        s->count % s->rival_step != miniml_random(0, s->count / s->rival_step) % s->rival_step)
+        return;
+    for (size_t own = 0, c = 0; own < head->class_count; own++) {
+        while (s->classes[c] != head->classes[own])
+            c++;
+        s->odds[c * s->rival_room + s->rival_count] =
+            odds_of(probabilities, head->class_count, own);
+    }
+    s->rivals[s->rival_count++] = row;
+}
+
+static void add_probabilities(miniml_scorer *s, const miniml_head *head, size_t row,
+                              const float *probabilities) {
+    const int label = s->data->labels[row];
+    const int answer = head->classes[miniml_head_decide(head, probabilities)];
+    const size_t own = miniml_class_of(head->classes, head->class_count, label);
+    const bool known = own < head->class_count;
+    const double weight = miniml_scorer_weight(s, row);
+    miniml_class_counts *truth = &s->counts[miniml_class_of(s->classes, s->class_count, label)];
+    truth->actual += weight;
+    truth->right += answer == label ? weight : 0;
+    s->counts[miniml_class_of(s->classes, s->class_count, answer)].predicted += weight;
+    s->surprise -=
+        weight * miniml_log(fmax(known ? (double)probabilities[own] : 0, LEAST_PROBABILITY));
+    s->figures[s->count] = known ? odds_of(probabilities, head->class_count, own) : 0;
+    add_rival(s, head, row, probabilities);
+}
+
+static void add_values(miniml_scorer *s, size_t row, const float *values) {
+    const miniml_row targets = miniml_row_of(s->data->targets, row);
+    for (size_t c = 0; c < s->data->targets->columns; c++) {
+        const double miss = (double)values[c] - (double)miniml_row_cell(&targets, c);
+        s->misses[c] += miniml_scorer_weight(s, row) * miss * miss;
+    }
+}
+
+miniml_status miniml_scorer_add(miniml_scorer *scorer, const miniml_model *model, size_t member,
+                                const miniml_subset *rows, miniml_team *team, miniml_error *error) {
+    const miniml_output output =
+        miniml_model_has_code(model) ? MINIML_OUTPUT_ERROR : MINIML_OUTPUT_ANSWER;
+    const size_t width = miniml_model_width(model, output);
+    const size_t block = miniml_min(rows->count, miniml_groups(BLOCK_CELLS, width));
+    float *results = miniml_allocate(&model->runtime.allocator, block * width, sizeof *results);
+    miniml_status status = results ? MINIML_OK : MINIML_NO_MEMORY(error);
+    for (size_t first = 0; first < rows->count && !status; first += block) {
+        const miniml_subset part = {rows->matrix, scorer->rows + scorer->count,
+                                    miniml_min(block, rows->count - first), NULL};
+        for (size_t i = 0; i < part.count; i++)
+            scorer->rows[scorer->count + i] = miniml_subset_row(rows, first + i);
+        status = miniml_model_run_subset(model, output, member, &part, results, team, error);
+        for (size_t i = 0; i < part.count && !status; i++, scorer->count++) {
+            if (scorer->kind == MINIML_KIND_CLASSIFIER)
+                add_probabilities(scorer, &model->head, part.rows[i], results + i * width);
+            else if (scorer->kind == MINIML_KIND_REGRESSOR)
+                add_values(scorer, part.rows[i], results + i * width);
+            else
+                scorer->figures[scorer->count] = results[i];
+        }
+    }
+    miniml_release(results);
+    return status;
+}
+
+/* ---- Scores ---- */
 
 static double share(double part, double whole) {
     return whole > 0 ? part / whole : 0;
 }
 
-/* A classifier's answers on some rows. */
-typedef struct verdicts {
-    const miniml_subset *rows;
-    size_t classes;
-    const float *probabilities; /* rows x classes */
-    uint32_t *truth;            /* each row's class, or `classes` for a label that is not one */
-    uint64_t *ranking;          /* room to sort the rows */
-} verdicts;
-
-/* The chance that a row of this class outranks one of another, with ties counting half. */
-static double area_under_curve(const verdicts *v, size_t class) {
-    const size_t count = v->rows->count;
-    for (size_t i = 0; i < count; i++)
-        v->ranking[i] =
-            miniml_sort_item(miniml_float_rank(v->probabilities[i * v->classes + class]), i);
-    miniml_sort(v->ranking, count);
-    double area = 0;
-    double below[2] = {0, 0}; /* the weight of other rows, and of this class's */
-    for (size_t first = 0, i = 0; first < count; first = i) {
-        double tied[2] = {0, 0};
-        for (; i < count && miniml_item_rank(v->ranking[i]) == miniml_item_rank(v->ranking[first]);
-             i++) {
-            const size_t row = miniml_item_index(v->ranking[i]);
-            tied[v->truth[row] == class] += weight_of(v->rows, row);
-        }
-        area += tied[1] * (below[0] + tied[0] / 2);
-        below[0] += tied[0];
-        below[1] += tied[1];
-    }
-    return below[0] > 0 && below[1] > 0 ? area / (below[0] * below[1]) : (double)NAN;
+static miniml_subset scored_rows(const miniml_scorer *s, const miniml_matrix *matrix) {
+    return (miniml_subset){matrix, s->rows, s->count, s->data->weights};
 }
 
-typedef struct class_counts {
-    double right, predicted, actual;
-} class_counts;
-
-/* Means are over the classes that occur, among the labels or the predictions. */
-static void score_classes(const verdicts *v, const class_counts *counts, miniml_scores *scores) {
-    double scored = 0;
-    double ranked = 0;
-    scores->precision = scores->recall = scores->f1 = scores->roc_auc = 0;
-    for (size_t c = v->classes == 2 ? 1 : 0; c < v->classes; c++) {
-        if (counts[c].predicted + counts[c].actual == 0)
-            continue;
-        scored++;
-        scores->precision += share(counts[c].right, counts[c].predicted);
-        scores->recall += share(counts[c].right, counts[c].actual);
-        scores->f1 += share(2 * counts[c].right, counts[c].predicted + counts[c].actual);
-        const double area = area_under_curve(v, c);
-        ranked += !isnan(area);
-        scores->roc_auc += isnan(area) ? 0 : area;
-    }
-    scores->precision = share(scores->precision, scored);
-    scores->recall = share(scores->recall, scored);
-    scores->f1 = share(scores->f1, scored);
-    scores->roc_auc = ranked > 0 ? scores->roc_auc / ranked : (double)NAN;
+static double total_weight(const miniml_scorer *s) {
+    const miniml_subset rows = scored_rows(s, s->data->inputs);
+    return miniml_subset_total_weight(&rows);
 }
 
-static miniml_status score_labels(const miniml_model *model, const int *labels,
-                                  const miniml_subset *rows, const float *probabilities,
-                                  miniml_scores *scores, miniml_error *error) {
-    const miniml_allocator *allocator = &model->runtime.allocator;
-    const verdicts v = {rows, model->head.class_count, probabilities,
-                        miniml_allocate(allocator, rows->count, sizeof *v.truth),
-                        miniml_allocate(allocator, rows->count, 2 * sizeof *v.ranking)};
-    class_counts *counts = miniml_allocate_zeros(allocator, v.classes + 1, sizeof *counts);
-    const bool allocated = v.truth && v.ranking && counts;
+static double accuracy_of(const miniml_scorer *s) {
     double right = 0;
-    double surprise = 0;
-    for (size_t i = 0; allocated && i < rows->count; i++) {
-        const float *row = probabilities + i * v.classes;
-        const size_t truth =
-            miniml_class_of(model->head.classes, v.classes, labels[miniml_subset_row(rows, i)]);
-        const size_t answer = miniml_head_decide(&model->head, row);
-        const double weight = weight_of(rows, i);
-        v.truth[i] = (uint32_t)truth;
-        counts[truth].actual += weight;
-        counts[answer].predicted += weight;
-        counts[answer].right += answer == truth ? weight : 0;
-        right += answer == truth ? weight : 0;
-        surprise -= weight *
-                    miniml_log(fmax(truth < v.classes ? (double)row[truth] : 0, LEAST_PROBABILITY));
+    for (size_t c = 0; c < s->class_count; c++)
+        right += s->counts[c].right;
+    return right / total_weight(s);
+}
+
+/* Of the larger of two labels, or else the means over the classes that occur, among the labels or
+ * the predictions. */
+static bool score_classes(const miniml_scorer *s, miniml_scores *scores) {
+    const size_t first = s->class_count == 2;
+    miniml_areas *areas = miniml_allocate(&s->runtime->allocator, s->class_count, sizeof *areas);
+    const bool allocated = areas && miniml_scorer_rank(s, first, s->class_count, areas + first);
+    double scored = 0, precision = 0, recall = 0, f1 = 0;
+    double ranked = 0, roc_auc = 0, average_precision = 0;
+    for (size_t c = first; allocated && c < s->class_count; c++) {
+        const miniml_class_counts *counts = &s->counts[c];
+        scored += counts->predicted + counts->actual > 0;
+        precision += share(counts->right, counts->predicted);
+        recall += share(counts->right, counts->actual);
+        f1 += share(2 * counts->right, counts->predicted + counts->actual);
+        if (!isnan(areas[c].roc_auc)) {
+            ranked++;
+            roc_auc += areas[c].roc_auc;
+            average_precision += areas[c].average_precision;
+        }
     }
-    if (allocated) {
-        scores->accuracy = right / miniml_subset_total_weight(rows);
-        scores->log_loss = surprise / miniml_subset_total_weight(rows);
-        score_classes(&v, counts, scores);
+    miniml_release(areas);
+    scores->accuracy = accuracy_of(s);
+    scores->log_loss = s->surprise / total_weight(s);
+    scores->precision = share(precision, scored);
+    scores->recall = share(recall, scored);
+    scores->f1 = share(f1, scored);
+    if (ranked > 0) {
+        scores->roc_auc = roc_auc / ranked;
+        scores->average_precision = average_precision / ranked;
     }
-    miniml_release(v.truth);
-    miniml_release(v.ranking);
-    miniml_release(counts);
-    return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
+    return allocated;
 }
 
 /* A constant target has an R squared of 1 if it is met exactly, and otherwise 0. */
-static miniml_status score_values(const miniml_model *model, const miniml_matrix *y,
-                                  const miniml_subset *rows, const float *predictions,
-                                  miniml_scores *scores, miniml_error *error) {
-    const miniml_subset targets = {y, rows->rows, rows->count, rows->weights};
-    miniml_profile *profiles = miniml_subset_profile(&targets, &model->runtime, NULL);
-    double *misses = miniml_allocate_zeros(&model->runtime.allocator, y->columns, sizeof *misses);
-    const bool allocated = profiles && misses;
-    for (size_t i = 0; allocated && i < rows->count; i++) {
-        const miniml_row row = miniml_row_of(y, miniml_subset_row(rows, i));
-        for (size_t c = 0; c < y->columns; c++) {
-            const double miss =
-                (double)predictions[i * y->columns + c] - (double)miniml_row_cell(&row, c);
-            misses[c] += weight_of(rows, i) * miss * miss;
-        }
-    }
-    const double weight = miniml_subset_total_weight(rows);
+static bool score_values(const miniml_scorer *s, miniml_scores *scores) {
+    const miniml_subset targets = scored_rows(s, s->data->targets);
+    const size_t width = targets.matrix->columns;
+    miniml_profile *profiles = miniml_subset_profile(&targets, s->runtime, NULL);
+    if (!profiles)
+        return false;
+    const double weight = total_weight(s);
     double explained = 0;
     double squares = 0;
-    for (size_t c = 0; allocated && c < y->columns; c++) {
+    for (size_t c = 0; c < width; c++) {
         const double variance = profiles[c].variance;
-        explained += variance > 0 ? 1 - misses[c] / weight / variance : (double)(misses[c] == 0);
-        squares += misses[c] / weight;
+        explained +=
+            variance > 0 ? 1 - s->misses[c] / weight / variance : (double)(s->misses[c] == 0);
+        squares += s->misses[c] / weight;
     }
-    scores->r2 = explained / (double)y->columns;
-    scores->rmse = sqrt(squares / (double)y->columns);
+    scores->r2 = explained / (double)width;
+    scores->rmse = sqrt(squares / (double)width);
     miniml_release(profiles);
-    miniml_release(misses);
-    return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
+    return true;
 }
 
-static double weighted_mean(const miniml_subset *rows, const float *values) {
+static double mean_error(const miniml_scorer *s) {
     double sum = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        sum += weight_of(rows, i) * (double)values[i];
-    return sum / miniml_subset_total_weight(rows);
+    for (size_t i = 0; i < s->count; i++)
+        sum += miniml_scorer_weight(s, s->rows[i]) * (double)s->figures[i];
+    return sum / total_weight(s);
 }
 
-miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
-                                      const miniml_subset *rows, miniml_scores *scores,
-                                      miniml_error *error) {
-    miniml_scores found = no_scores();
-    float *results = NULL;
-    MINIML_TRY(miniml_model_run_into_new(
-        &results, model, !miniml_model_has_code(model) ? MINIML_OUTPUT_ANSWER : MINIML_OUTPUT_ERROR,
-        rows, NULL, error));
-    miniml_status status = MINIML_OK;
-    if (model->head.kind == MINIML_KIND_CLASSIFIER)
-        status = score_labels(model, data->labels, rows, results, &found, error);
-    else if (model->head.kind == MINIML_KIND_REGRESSOR)
-        status = score_values(model, data->targets, rows, results, &found, error);
-    else
-        found.reconstruction_error = weighted_mean(rows, results);
-    miniml_release(results);
-    if (!status)
-        *scores = found;
-    return status;
+miniml_status miniml_scorer_finish(const miniml_scorer *scorer, miniml_scores *scores,
+                                   miniml_error *error) {
+    const double none = (double)NAN;
+    miniml_scores found = {none, none, none, none, none, none, none, none, none, none, {0}};
+    if (!miniml_is_supervised(scorer->kind))
+        found.reconstruction_error = mean_error(scorer);
+    else if (!(scorer->class_count ? score_classes : score_values)(scorer, &found))
+        return MINIML_NO_MEMORY(error);
+    *scores = found;
+    return MINIML_OK;
 }
 
 miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset *data,
@@ -180,56 +242,73 @@ miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset
     MINIML_TRY(miniml_check_scored(model, data, error));
     MINIML_REQUIRE(scores, error);
     const miniml_subset all = miniml_all_rows(&data->contents);
-    return miniml_model_score_rows(model, &data->contents, &all, scores, error);
-}
-
-/* Percentiles lie on the straight line between the two nearest rows. */
-static miniml_status set_thresholds(miniml_model *model, const float *errors, size_t count,
-                                    miniml_error *error) {
-    static const double shares[] = {0.5, 0.99, 0.999};
-    uint64_t *ranking = miniml_allocate(&model->runtime.allocator, count, 2 * sizeof *ranking);
-    if (!ranking)
-        return MINIML_NO_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        ranking[i] = miniml_sort_item(miniml_float_rank(errors[i]), i);
-    miniml_sort(ranking, count);
-    for (size_t i = 0; i < MINIML_COUNT(shares); i++) {
-        const double place = shares[i] * (double)(count - 1);
-        const size_t below = (size_t)place;
-        const double low = (double)errors[miniml_item_index(ranking[below])];
-        const double high =
-            (double)errors[miniml_item_index(ranking[miniml_min(below + 1, count - 1)])];
-        model->summary.thresholds[i] = low + (high - low) * (place - (double)below);
-    }
-    miniml_release(ranking);
-    return MINIML_OK;
-}
-
-miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *data,
-                                 const miniml_subset *rows, miniml_team *team,
-                                 miniml_error *error) {
-    static const miniml_output outputs[] = {MINIML_OUTPUT_CLASS, MINIML_OUTPUT_ANSWER,
-                                            MINIML_OUTPUT_ERROR, MINIML_OUTPUT_ERROR};
-    miniml_summary *summary = &model->summary;
-    float *results = NULL;
+    miniml_scorer scorer;
     miniml_status status =
-        miniml_model_run_into_new(&results, model, outputs[model->head.kind], rows, team, NULL);
-    summary->score = (double)NAN;
-    if (status)
-        return status == MINIML_ERROR_MEMORY ? MINIML_NO_MEMORY(error) : MINIML_OK;
-
-    if (model->head.kind == MINIML_KIND_REGRESSOR) {
-        miniml_scores scores;
-        status = score_values(model, data->targets, rows, results, &scores, error);
-        summary->score = scores.r2;
-    } else {
-        for (size_t i = 0; model->head.class_count > 0 && i < rows->count; i++)
-            results[i] = (float)(model->head.classes[(size_t)results[i]] ==
-                                 data->labels[miniml_subset_row(rows, i)]);
-        summary->score = weighted_mean(rows, results);
-        if (model->head.class_count == 0)
-            status = set_thresholds(model, results, rows->count, error);
-    }
-    miniml_release(results);
+        miniml_scorer_open(&scorer, model, &data->contents, all.count, true, error);
+    if (!status)
+        status = miniml_scorer_add(&scorer, model, MINIML_ALL_MEMBERS, &all, NULL, error);
+    if (!status)
+        status = miniml_scorer_finish(&scorer, scores, error);
+    miniml_scorer_close(&scorer);
     return status;
+}
+
+/* ---- The summary's scores ---- */
+
+/* A new row outdoes the kth smallest of n held-out errors with a chance of 1 - k / (n + 1). So a
+ * percentile needs enough rows for k to be one of them. */
+static bool summarize_errors(const miniml_scorer *s, miniml_summary *summary) {
+    static const uint64_t thousandths[] = {500, 990, 999};
+    uint64_t *items = miniml_allocate(&s->runtime->allocator, s->count, 2 * sizeof *items);
+    if (!items)
+        return false;
+    for (size_t i = 0; i < s->count; i++)
+        items[i] = miniml_sort_item(miniml_float_rank(s->figures[i]), i);
+    miniml_sort(items, s->count);
+    for (size_t i = 0; i < MINIML_COUNT(thousandths); i++) {
+        const size_t k = (size_t)((thousandths[i] * (s->count + 1) + 999) / 1000);
+        if (k <= s->count)
+            summary->thresholds[i] = (double)s->figures[miniml_item_index(items[k - 1])];
+    }
+    miniml_release(items);
+    return true;
+}
+
+static bool summarize_classes(const miniml_scorer *s, bool held_out, miniml_summary *summary) {
+    size_t commonest = 0;
+    for (size_t c = 0; c < s->class_count; c++)
+        commonest = s->counts[c].actual > s->counts[commonest].actual ? c : commonest;
+    size_t rarest = commonest;
+    for (size_t c = 0; c < s->class_count; c++)
+        if (s->counts[c].actual > 0 && s->counts[c].actual < s->counts[rarest].actual)
+            rarest = c;
+    const double total = total_weight(s);
+    summary->score = accuracy_of(s);
+    summary->baseline = s->counts[commonest].actual / total;
+    if (!held_out || s->counts[rarest].actual * (double)s->class_count > RARE_SHARE * total)
+        return true;
+    miniml_areas areas;
+    if (!miniml_scorer_rank(s, rarest, rarest + 1, &areas))
+        return false;
+    summary->rare_label = s->classes[rarest];
+    summary->rare_recall = s->counts[rarest].right / s->counts[rarest].actual;
+    summary->rare_average_precision = areas.average_precision;
+    return true;
+}
+
+miniml_status miniml_scorer_summarize(const miniml_scorer *scorer, bool held_out,
+                                      miniml_summary *summary, miniml_error *error) {
+    bool allocated = true;
+    if (scorer->kind == MINIML_KIND_CLASSIFIER) {
+        allocated = summarize_classes(scorer, held_out, summary);
+    } else if (scorer->kind == MINIML_KIND_REGRESSOR) {
+        miniml_scores scores = {0};
+        allocated = score_values(scorer, &scores);
+        summary->score = scores.r2;
+        summary->baseline = 0;
+    } else {
+        summary->score = mean_error(scorer);
+        allocated = !held_out || summarize_errors(scorer, summary);
+    }
+    return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
 }

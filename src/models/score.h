@@ -1,16 +1,63 @@
-/* How good a model is. */
+/* How good a model is. A scorer pools the answers of one model or several, and scores them once. */
 #ifndef MINIML_MODELS_SCORE_H
 #define MINIML_MODELS_SCORE_H
 
 #include "models/run.h"
 
-/* Scores some rows of checked `data`, by their weights. */
-miniml_status miniml_model_score_rows(const miniml_model *model, const miniml_contents *data,
-                                      const miniml_subset *rows, miniml_scores *scores,
-                                      miniml_error *error);
+/* Weights of rows. */
+typedef struct miniml_class_counts {
+    double right, predicted, actual;
+} miniml_class_counts;
 
-/* Fills the summary's score and thresholds. They stay NaN if the model's results overflow. */
-miniml_status miniml_model_grade(miniml_model *model, const miniml_contents *data,
-                                 const miniml_subset *rows, miniml_team *team, miniml_error *error);
+typedef struct miniml_scorer {
+    const miniml_runtime *runtime;
+    const miniml_contents *data;
+    miniml_kind kind;
+    size_t *rows; /* of `data`, as they were scored */
+    size_t count;
+    float *figures; /* for each of those: its error, or the odds of its own class */
+    double *misses; /* each target's weighted sum of squared errors */
+
+    int *classes; /* the model's and the data's, ascending */
+    size_t class_count;
+    miniml_class_counts *counts;
+    double surprise;
+
+    /* The rows that each class's own are ranked against, with their odds for every class. */
+    size_t *rivals;
+    float *odds;
+    size_t rival_count, rival_room, rival_step;
+} miniml_scorer;
+
+/* For up to `room` rows of checked `data`. A classifier's areas under curves need `ranks`. Close it
+ * in any case. */
+miniml_status miniml_scorer_open(miniml_scorer *scorer, const miniml_model *model,
+                                 const miniml_contents *data, size_t room, bool ranks,
+                                 miniml_error *error);
+void miniml_scorer_close(miniml_scorer *scorer);
+
+/* Takes the answers of one member, or of MINIML_ALL_MEMBERS. The `team` may be NULL. */
+miniml_status miniml_scorer_add(miniml_scorer *scorer, const miniml_model *model, size_t member,
+                                const miniml_subset *rows, miniml_team *team, miniml_error *error);
+
+miniml_status miniml_scorer_finish(const miniml_scorer *scorer, miniml_scores *scores,
+                                   miniml_error *error);
+
+/* Fills the scores of a summary. Only `held_out` rows give thresholds and a rare class's scores. */
+miniml_status miniml_scorer_summarize(const miniml_scorer *scorer, bool held_out,
+                                      miniml_summary *summary, miniml_error *error);
+
+/* ---- ranking.c ---- */
+
+typedef struct miniml_areas {
+    double roc_auc, average_precision; /* NaN unless the class and some other both occur */
+} miniml_areas;
+
+/* Fills `areas` for the classes from `first` up to `end`. False if memory runs out. */
+bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end, miniml_areas *areas);
+
+static inline double miniml_scorer_weight(const miniml_scorer *scorer, size_t row) {
+    return scorer->data->weights ? (double)scorer->data->weights[row] : 1;
+}
 
 #endif

@@ -16,7 +16,7 @@ static miniml_status take_pass(miniml_fit *fit, miniml_error *error) {
     miniml_checkpoint fresh = {0};
     const bool goes_on = model->checkpoint.pause == MINIML_PAUSE_PARTIAL;
     const size_t rows = model->training_rows ? model->training_rows : fit->rows.count;
-    trainer->plan = miniml_default_plan(model, rows, (double)rows, true);
+    trainer->plan = miniml_default_plan(model, &fit->rows, rows, (double)rows, true);
     trainer->observer.progress = NULL;
     trainer->checkpoint = goes_on ? &model->checkpoint : &fresh;
     trainer->history = history;
@@ -39,6 +39,7 @@ static miniml_status take_pass(miniml_fit *fit, miniml_error *error) {
     summary->history = history;
     summary->history_count = summary->best_epoch = 1;
     summary->stage_count = 0;
+    miniml_model_forget_scores(model);
     return MINIML_OK;
 }
 

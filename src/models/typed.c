@@ -1,4 +1,5 @@
 /* Each kind's own calls, which put its data in the form that any model takes. */
+#include "base/memory.h"
 #include "models/fit.h"
 #include "models/options.h"
 #include "models/run.h"
@@ -86,7 +87,14 @@ static miniml_status classify(float **places, const miniml_model *model, const m
     MINIML_TRY(miniml_check_inputs(model, x, error));
     MINIML_REQUIRE(labels, error);
     const miniml_subset all = {x, NULL, x->rows, NULL};
-    return miniml_model_run_into_new(places, model, MINIML_OUTPUT_CLASS, &all, NULL, error);
+    *places = miniml_allocate(&model->runtime.allocator, x->rows, sizeof **places);
+    if (!*places)
+        return MINIML_NO_MEMORY(error);
+    const miniml_status status = miniml_model_run_subset(
+        model, MINIML_OUTPUT_CLASS, MINIML_ALL_MEMBERS, &all, *places, NULL, error);
+    if (status)
+        miniml_release(*places);
+    return status;
 }
 
 miniml_status miniml_classifier_predict(const miniml_classifier *classifier, const miniml_matrix *x,
@@ -257,7 +265,8 @@ miniml_status miniml_autoencoder_errors(const miniml_autoencoder *autoencoder,
     MINIML_TRY(miniml_check_inputs(model, x, error));
     MINIML_REQUIRE(errors, error);
     const miniml_subset all = {x, NULL, x->rows, NULL};
-    return miniml_model_run_subset(model, MINIML_OUTPUT_ERROR, &all, errors, NULL, error);
+    return miniml_model_run_subset(model, MINIML_OUTPUT_ERROR, MINIML_ALL_MEMBERS, &all, errors,
+                                   NULL, error);
 }
 
 miniml_status miniml_autoencoder_score(const miniml_autoencoder *autoencoder,

@@ -105,11 +105,10 @@ static void load_rows(void *context, size_t begin, size_t end, size_t member) {
 bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
                        const miniml_transform *transform, const miniml_network *network,
                        size_t layer, miniml_noise noise, miniml_team *team) {
-    const bool narrow = miniml_layer_is_narrow(&network->layers[layer]);
+    const bool skips = !miniml_layer_is_narrow(&network->layers[layer]) && !network->curves.inputs;
     const size_t width = activations->cells.width;
     activations->cells.rows = batch.count;
-    activations->sparse =
-        batch.subset->matrix->starts && transform && !narrow && noise.gaussian == 0;
+    activations->sparse = batch.subset->matrix->starts && transform && skips && noise.gaussian == 0;
     team = team ? miniml_team_for(team, 32 * (double)batch.count * (double)width) : NULL;
     const size_t members = team ? miniml_team_size(team) : 1;
 
@@ -119,7 +118,7 @@ bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
     job.transform = transform;
     job.kernels = network->kernels;
     job.noise = noise;
-    job.marks = !narrow && width >= MINIML_MARKED_WIDTH;
+    job.marks = skips && width >= MINIML_MARKED_WIDTH;
     for (size_t m = 0; m < members; m++)
         job.refused[m] = false;
     miniml_team_run(team, miniml_groups(batch.count, LOADED_ROWS), load_rows, &job);

@@ -17,8 +17,8 @@ typedef struct miniml_batch {
     size_t first, count;
 } miniml_batch;
 
-/* Fills `activations`, the input of `layer`. False if a cell could not be scaled to a finite
- * number. With no transform, the rows are taken as they are. */
+/* Fills `activations`, the input of `layer` or of the curves. False if a cell could not be scaled
+ * to a finite number. With no transform, the rows are taken as they are. */
 bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
                        const miniml_transform *transform, const miniml_network *network,
                        size_t layer, miniml_noise noise, miniml_team *team);

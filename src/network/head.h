@@ -39,6 +39,15 @@ miniml_status miniml_head_copy(miniml_head *copy, const miniml_head *head,
                                const miniml_allocator *allocator, miniml_error *error);
 void miniml_head_release(miniml_head *head);
 
+/* A new array of the distinct labels of some rows and of `head`, ascending; NULL if memory runs
+ * out. */
+int *miniml_classes_find(const int *labels, const miniml_subset *rows, const miniml_head *head,
+                         const miniml_allocator *allocator, size_t *count);
+
+/* Scales a regressor's targets: to a deviation of 1 for linear units, and a mean of 1 for exp. */
+miniml_status miniml_head_fit(miniml_head *head, const miniml_subset *targets,
+                              const miniml_runtime *runtime, miniml_error *error);
+
 /* ---- Targets and loss ---- */
 
 /* The place of a label among ascending classes; `count` if it has none. */
@@ -55,10 +64,16 @@ miniml_status miniml_head_check(const miniml_head *head, int loss, const miniml_
 
 miniml_criterion miniml_head_criterion(const miniml_head *head, int loss);
 
-/* Writes what the units should give for a row of the examples' matrix into padded `cells`. */
+/* Writes what the units should give for a row of the examples' matrix into padded `cells`.
+ * `smoothing` is the share of a label that goes to all classes alike. */
 void miniml_head_target(const miniml_head *head, const miniml_transform *input,
                         const miniml_kernels *kernels, const miniml_examples *examples, size_t row,
-                        float *cells);
+                        float smoothing, float *cells);
+
+/* The sums at which the units give these examples' mean targets, into padded `sums`. `spare` is
+ * as long. */
+void miniml_head_base(const miniml_head *head, const miniml_kernels *kernels,
+                      const miniml_examples *examples, float *sums, float *spare);
 
 /* ---- Answers ---- */
 
@@ -67,8 +82,13 @@ static inline size_t miniml_head_answers(const miniml_head *head) {
     return head->class_count ? head->class_count : head->units;
 }
 
-/* Turns the units into probabilities, or values in the user's units; false unless all are finite.
- */
+/* Turns rows of the last layer's sums into its units, in place. A lone unit that is to give two
+ * classes' probabilities becomes both, since 1 - p would lose the smaller one's digits. */
+void miniml_head_activate(const miniml_head *head, const miniml_kernels *kernels,
+                          const miniml_cells *sums, bool for_answers);
+
+/* Turns a row of those into probabilities, or values in the user's units; false unless all are
+ * finite. */
 bool miniml_head_answer(const miniml_head *head, const float *units, float *answer);
 
 /* The place of the class that these probabilities choose: the first largest. */

@@ -15,12 +15,16 @@ typedef struct miniml_activations {
     float density; /* the share of cells that may be non-zero */
 } miniml_activations;
 
-/* Takes room for up to `rows` rows. */
+/* Each takes room for up to `rows` rows. */
+static inline miniml_cells miniml_cells_take(miniml_arena *arena, size_t rows, size_t width) {
+    const size_t stride = miniml_stride(width);
+    return (miniml_cells){miniml_arena_take(arena, rows, stride * sizeof(float)), rows, width,
+                          stride};
+}
+
 static inline void miniml_activations_take(miniml_activations *activations, miniml_arena *arena,
                                            size_t rows, size_t width) {
-    const size_t stride = miniml_stride(width);
-    activations->cells =
-        (miniml_cells){miniml_arena_take(arena, rows, stride * sizeof(float)), rows, width, stride};
+    activations->cells = miniml_cells_take(arena, rows, width);
     activations->mask.words =
         miniml_arena_take(arena, rows, miniml_groups(width, MINIML_WORD) * sizeof(uint64_t));
     activations->mask.step = rows;
@@ -75,7 +79,7 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
                            miniml_team *team);
 
 /* From the loss's gradient at this layer's sums, `deltas`, to that at the sums of the layer before,
- * whose output was `input`, after `dropout`. */
+ * whose output was `input`, after `dropout`; or to that at the first layer's input. */
 void miniml_layer_backward(const miniml_network *network, size_t index, const miniml_cells *deltas,
                            const miniml_activations *input, miniml_dropout dropout,
                            const miniml_cells *input_deltas, const miniml_workspace *workspace);
@@ -87,13 +91,23 @@ typedef struct miniml_optimizer_step {
     float *first, *second; /* the second is AdamW's alone */
 } miniml_optimizer_step;
 
-/* The same step, with its decay, at a multiple of the rate. */
-static inline miniml_update miniml_update_scaled(miniml_update update, float factor) {
-    if (factor != 1) {
-        update.rate *= factor;
-        update.shrink = 1 - (1 - update.shrink) * factor;
+/* The same step at a multiple of the rate, with a multiple of its decay at that rate. */
+static inline miniml_optimizer_step miniml_optimizer_scaled(miniml_optimizer_step optimizer,
+                                                            float rate, float decay) {
+    if (rate != 1 || decay != 1) {
+        optimizer.update.rate *= rate;
+        optimizer.update.shrink = 1 - (1 - optimizer.update.shrink) * (rate * decay);
     }
-    return update;
+    return optimizer;
+}
+
+/* Moves `count` parameters, from `at` on, against their gradient. */
+static inline void miniml_optimizer_apply(const miniml_network *network,
+                                          const miniml_optimizer_step *optimizer,
+                                          const miniml_update *update, const float *gradient,
+                                          size_t at, size_t count) {
+    network->kernels->update(update, gradient, network->parameters + at, optimizer->first + at,
+                             optimizer->second ? optimizer->second + at : NULL, count);
 }
 
 /* Works out the gradient a few rows at a time, and ends each piece while it is in the cache. */

@@ -29,6 +29,8 @@ typedef struct backward_job {
 
 /* Carries a patch of the result back through the activation and dropout of the layer before. */
 static void finish(const backward_job *job, miniml_patch patch) {
+    if (job->index == 0)
+        return;
     const miniml_kernels *kernels = job->network->kernels;
     const int activation = job->network->layers[job->index - 1].activation;
     const miniml_cells cells =
@@ -242,7 +244,7 @@ void miniml_workspace_take(miniml_workspace *workspace, miniml_arena *arena,
     size_t stride = 0;  /* of their inputs */
     for (size_t i = first; i < network->depth; i++) {
         inputs = miniml_max(inputs, network->layers[i].inputs);
-        if (i > first && !miniml_layer_is_narrow(&network->layers[i])) {
+        if ((i > first || network->curves.inputs) && !miniml_layer_is_narrow(&network->layers[i])) {
             outputs = miniml_max(outputs, network->layers[i].outputs);
             stride = miniml_max(stride, miniml_stride(network->layers[i].inputs));
         }

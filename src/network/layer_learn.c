@@ -22,9 +22,8 @@ static void learn_block(const learn_job *job, miniml_block *block, size_t at,
                                : job->workspace->scratch + member * job->workspace->scratch_size;
     network->kernels->multiply(block);
     if (!optimizer->sums)
-        network->kernels->update(update, block->c, network->parameters + at, optimizer->first + at,
-                                 optimizer->second ? optimizer->second + at : NULL,
-                                 block->rows * block->width);
+        miniml_optimizer_apply(network, optimizer, update, block->c, at,
+                               block->rows * block->width);
 }
 
 /* A bias is a weight on an input of 1, which no penalty touches. */

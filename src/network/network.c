@@ -8,10 +8,22 @@
 
 miniml_status miniml_network_init(miniml_network *network, const miniml_runtime *runtime,
                                   const miniml_layer *layers, size_t depth, miniml_error *error) {
+    return miniml_network_init_members(network, runtime, layers, depth, NULL, 1, error);
+}
+
+void miniml_network_release(miniml_network *network) {
+    miniml_release(network->parameters);
+    miniml_release(network->curves.knots);
+}
+
+miniml_status miniml_network_init_members(miniml_network *network, const miniml_runtime *runtime,
+                                          const miniml_layer *layers, size_t depth,
+                                          const miniml_curves *curves, size_t members,
+                                          miniml_error *error) {
     if (depth < 1 || depth > MINIML_MAX_DEPTH)
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT, "a network has 1 to %d layers, not %zu",
                            MINIML_MAX_DEPTH, depth);
-    miniml_network made = {.kernels = runtime->kernels, .depth = depth, .members = 1};
+    miniml_network made = {.kernels = runtime->kernels, .depth = depth, .members = members};
     for (size_t i = 0; i < depth; i++) {
         const miniml_layer layer = made.layers[i] = layers[i];
         if (layer.inputs - 1 >= INT32_MAX || layer.outputs - 1 >= INT32_MAX ||
@@ -26,11 +38,23 @@ miniml_status miniml_network_init(miniml_network *network, const miniml_runtime 
                                        : miniml_times(layer.inputs, miniml_padded(layer.outputs)));
         made.size = miniml_plus(made.biases_at[i], miniml_padded(layer.outputs));
     }
-    made.parameters = miniml_allocate_zeros(&runtime->allocator, made.size, sizeof(float));
+    const bool curved = curves && curves->inputs > 0;
+    made.rises_at = made.gates_at = made.size;
+    if (curved) {
+        made.gates_at = miniml_plus(made.size, miniml_curves_rises(curves));
+        made.size = miniml_plus(made.gates_at, miniml_padded(layers[0].inputs));
+    }
+    made.parameters =
+        miniml_allocate_zeros(&runtime->allocator, miniml_times(made.size, members), sizeof(float));
     if (!made.parameters)
         return MINIML_FAIL(error, MINIML_ERROR_MEMORY, "out of memory for a network of %zu weights",
                            made.size);
     *network = made;
+    if (!curved)
+        return MINIML_OK;
+    if (!miniml_curves_init(&network->curves, curves->inputs, curves->count, &runtime->allocator))
+        return MINIML_NO_MEMORY(error);
+    miniml_curves_copy(&network->curves, curves);
     return MINIML_OK;
 }
 

@@ -1,8 +1,9 @@
-/* A stack of dense layers, with all parameters in one array in the kernels' layout. */
+/* A stack of dense layers, perhaps after curves, with all parameters in one array in the kernels'
+ * layout. */
 #ifndef MINIML_NETWORK_NETWORK_H
 #define MINIML_NETWORK_NETWORK_H
 
-#include "kernels/kernels.h"
+#include "network/knots.h"
 
 #define MINIML_MAX_DEPTH (2 * MINIML_MAX_LAYERS + 1) /* an encoder, hidden layers and an output */
 
@@ -11,9 +12,11 @@ typedef struct miniml_network {
     size_t depth;
     miniml_layer layers[MINIML_MAX_DEPTH];
     size_t weights_at[MINIML_MAX_DEPTH], biases_at[MINIML_MAX_DEPTH]; /* offsets in `parameters` */
-    size_t size;                                                      /* floats, with padding */
-    size_t members;    /* networks of this shape, whose parameters follow each other */
-    float *parameters; /* the padding is zero, and training keeps it so */
+    miniml_curves curves;
+    size_t rises_at, gates_at; /* the curves' parameters, which follow the layers' */
+    size_t size;               /* floats of one member, with padding */
+    size_t members;            /* networks of this shape, whose parameters follow each other */
+    float *parameters;         /* the padding is zero, and training keeps it so */
 } miniml_network;
 
 static inline size_t miniml_network_floats(const miniml_network *network) {
@@ -31,6 +34,20 @@ static inline miniml_network miniml_network_member(const miniml_network *network
 /* Makes a network whose parameters are zero. Fails if the layers do not fit each other. */
 miniml_status miniml_network_init(miniml_network *network, const miniml_runtime *runtime,
                                   const miniml_layer *layers, size_t depth, miniml_error *error);
+
+/* The same for several members, after a copy of `curves`, which may be NULL. Release it in any
+ * case.
+ */
+miniml_status miniml_network_init_members(miniml_network *network, const miniml_runtime *runtime,
+                                          const miniml_layer *layers, size_t depth,
+                                          const miniml_curves *curves, size_t members,
+                                          miniml_error *error);
+void miniml_network_release(miniml_network *network);
+
+/* The width of the scaled row. */
+static inline size_t miniml_network_inputs(const miniml_network *network) {
+    return network->curves.inputs ? network->curves.inputs : network->layers[0].inputs;
+}
 
 /* Copy a layer out of or into `parameters`: the network's own, or an optimiser's array of the same
  * layout. `weights` is outputs x inputs. Either it or `biases` may be NULL. */

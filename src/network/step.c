@@ -10,6 +10,12 @@ static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
     const miniml_network *network = pass->objective.network;
     const size_t rows = pass->capacity;
     size_t strides[2] = {0, 0};
+    if (network->curves.inputs) {
+        miniml_features_take(&pass->features, arena, &network->curves, rows);
+        pass->feature_deltas = miniml_cells_take(arena, rows, network->layers[0].inputs);
+        pass->curve_scratch =
+            miniml_arena_take(arena, miniml_curves_scratch(&network->curves), sizeof(float));
+    }
     miniml_activations_take(&pass->activations[0], arena, rows, network->layers[0].inputs);
     for (size_t i = 0; i < network->depth; i++) {
         miniml_activations_take(&pass->activations[i + 1], arena, rows, network->layers[i].outputs);
@@ -68,8 +74,12 @@ static void run_forward(miniml_pass *pass, const miniml_examples *examples, mini
                               objective->input->kind == MINIML_SCALE_TFIDF && !noisy}
              : none;
 
-    miniml_batch_load(&pass->activations[0], batch, objective->input, network, 0,
-                      noisy ? none : noise, team);
+    miniml_batch_load(network->curves.inputs ? &pass->features.scaled : &pass->activations[0],
+                      batch, objective->input, network, 0, noisy ? none : noise, team);
+    if (network->curves.inputs) {
+        miniml_features_squash(network, &pass->features);
+        miniml_curves_forward(network, &pass->features, &pass->activations[0]);
+    }
     for (size_t i = 0; i <= last; i++) {
         miniml_activations *input = &pass->activations[i];
         if (noisy && i == noisy) { /* the clean code is the target, so set it aside first */
@@ -77,8 +87,9 @@ static void run_forward(miniml_pass *pass, const miniml_examples *examples, mini
                    batch.count * input->cells.stride * sizeof(float));
             miniml_activations_disturb(input, network->kernels, noise);
         }
-        /* Cross-entropy works from the last layer's sums. */
-        const bool sums = i == last && objective->loss == MINIML_LOSS_CROSS_ENTROPY;
+        /* Every other criterion works from the last layer's sums. */
+        const bool sums = i == last && miniml_head_criterion(objective->head, objective->loss) !=
+                                           MINIML_CRITERION_SQUARED;
         miniml_layer_forward(network, i, input, input + 1,
                              sums ? MINIML_ACTIVATION_LINEAR : network->layers[i].activation,
                              dropout_after(objective, step, i), team);
@@ -90,6 +101,7 @@ typedef struct loss_job {
     const miniml_examples *examples;
     size_t first;
     double row_weight;
+    float smoothing;
 } loss_job;
 
 /* Leaves each row's loss in `losses`, and its gradient in the last layer's deltas. */
@@ -112,7 +124,7 @@ static void loss_rows(void *context, size_t begin, size_t end, size_t member) {
             if (!has_targets)
                 miniml_head_target(objective->head, objective->input, network->kernels,
                                    job->examples, miniml_subset_row(x, job->first + r),
-                                   all.values + r * all.stride);
+                                   job->smoothing, all.values + r * all.stride);
             pass->weights[r] =
                 (float)(job->row_weight * (double)miniml_subset_weight(x, job->first + r));
         }
@@ -121,6 +133,23 @@ static void loss_rows(void *context, size_t begin, size_t end, size_t member) {
         if (criterion == MINIML_CRITERION_SQUARED)
             network->kernels->differentiate(&deltas, outputs, objective->head->activation, 1);
     }
+}
+
+static void learn_curves(const miniml_pass *pass, const miniml_cells *first_deltas,
+                         const miniml_step *step) {
+    const miniml_network *network = pass->objective.network;
+    const miniml_rates *rates = step->rates;
+    const miniml_cells deltas = miniml_cells_part(&pass->feature_deltas, 0, first_deltas->rows, 0,
+                                                  network->layers[0].inputs);
+    miniml_layer_backward(network, 0, first_deltas, &pass->activations[0], (miniml_dropout){0, 0},
+                          &deltas, &pass->workspace);
+    miniml_optimizer_step optimizer = step->optimizer;
+    optimizer.update.l2 = 0;
+    const miniml_optimizer_step rises =
+        miniml_optimizer_scaled(optimizer, rates->rises, rates->rise_decay);
+    const miniml_optimizer_step gates =
+        miniml_optimizer_scaled(optimizer, rates->gates, rates->gate_decay);
+    miniml_curves_learn(network, &pass->features, &deltas, &rises, &gates, pass->curve_scratch);
 }
 
 /* Each layer passes the gradient back before its own weights change. */
@@ -132,9 +161,11 @@ static void run_backward(const miniml_pass *pass, const miniml_step *step) {
             const miniml_cells before = deltas_of(pass, i - 1);
             miniml_layer_backward(objective->network, i, &deltas, &pass->activations[i],
                                   dropout_after(objective, step, i - 1), &before, &pass->workspace);
+        } else if (objective->network->curves.inputs) {
+            learn_curves(pass, &deltas, step);
         }
-        miniml_optimizer_step optimizer = step->optimizer;
-        optimizer.update = miniml_update_scaled(optimizer.update, step->layer_rates[i]);
+        const miniml_optimizer_step optimizer =
+            miniml_optimizer_scaled(step->optimizer, step->rates->layers[i], 1);
         miniml_layer_learn(objective->network, i, &pass->activations[i], &deltas, &optimizer,
                            &pass->workspace);
     }
@@ -149,7 +180,7 @@ double miniml_pass_run(miniml_pass *pass, const miniml_examples *examples, size_
     run_forward(pass, examples, (miniml_batch){&examples->x, first, count}, step);
 
     const size_t outputs = pass->activations[pass->objective.network->depth].cells.width;
-    loss_job job = {pass, examples, first, step ? step->row_weight : 0};
+    loss_job job = {pass, examples, first, step ? step->row_weight : 0, step ? step->smoothing : 0};
     miniml_team_run(miniml_team_for(pass->workspace.team, 32 * (double)count * (double)outputs),
                     count, loss_rows, &job);
     double sum = 0;

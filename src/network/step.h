@@ -3,6 +3,7 @@
 #define MINIML_NETWORK_STEP_H
 
 #include "network/batch.h"
+#include "network/curves.h"
 #include "network/head.h"
 
 /* What is to be learned. */
@@ -18,7 +19,10 @@ typedef struct miniml_objective {
 /* An objective with the memory for its batches. */
 typedef struct miniml_pass {
     miniml_objective objective;
-    size_t capacity; /* rows */
+    size_t capacity;          /* rows */
+    miniml_features features; /* this and the next two are for curves */
+    miniml_cells feature_deltas;
+    float *curve_scratch;
     miniml_activations activations[MINIML_MAX_DEPTH + 1];
     miniml_workspace workspace;
     float *deltas[2];
@@ -29,12 +33,19 @@ typedef struct miniml_pass {
 bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
                       const miniml_allocator *allocator, miniml_team *team);
 
+/* Multiples of the optimiser's rate, and of its decay at that rate. */
+typedef struct miniml_rates {
+    float layers[MINIML_MAX_DEPTH];
+    float rises, rise_decay, gates, gate_decay;
+} miniml_rates;
+
 /* What differs from one step of training to the next. */
 typedef struct miniml_step {
     float masking, gaussian, dropout;
+    float smoothing; /* the share of a label that goes to all classes alike */
     uint64_t key;
     double row_weight; /* the gradient is the sum over rows of this x weight x the row's gradient */
-    const float *layer_rates; /* each multiplies the optimiser's rate */
+    const miniml_rates *rates;
     miniml_optimizer_step optimizer;
 } miniml_step;
 

@@ -3,70 +3,150 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 
-/* Layer i is named 2i, its place in an nn.Sequential that has an activation after each Linear. */
-static void layer_part(const miniml_network *network, const char *prefix, size_t index,
-                       miniml_part *part) {
-    const bool weights = index % 2 == 0;
-    part->layered = true;
-    part->layer = index / 2;
-    const miniml_layer *layer = &network->layers[part->layer];
-    part->shape = (miniml_shape){weights ? 2 : 1, layer->outputs, weights ? layer->inputs : 1};
-    (void)snprintf(part->name, sizeof part->name, "%s%u.%s", prefix, 2 * (unsigned)part->layer,
-                   weights ? "weight" : "bias");
+/* A table's medians are in its schema. */
+static bool has_own_fills(const miniml_model *model) {
+    return model->input.fills && !(model->schema && model->schema->column_count);
 }
 
-static void scaler_part(const miniml_transform *scaler, const char *prefix, size_t index,
-                        miniml_part *part) {
-    part->array = index == 0 ? scaler->offsets : scaler->factors;
-    part->shape = (miniml_shape){1, scaler->width, 1};
-    (void)snprintf(part->name, sizeof part->name, "%s%s", prefix, index == 0 ? "offset" : "factor");
+static size_t state_arrays(const miniml_model *model, int pause) {
+    return miniml_pause_arrays(pause, model->checkpoint.arrays[MINIML_MEAN_WEIGHTS] != NULL);
+}
+
+int miniml_model_format(const miniml_model *model, int pause) {
+    const bool plain = !model->input.lows && !has_own_fills(model) && model->network.members == 1 &&
+                       !model->network.curves.inputs &&
+                       model->head.activation != MINIML_ACTIVATION_EXP &&
+                       state_arrays(model, pause) < MINIML_STATE_ARRAYS;
+    return plain ? 1 : 2;
+}
+
+/* A table of `rows` x `columns` floats or, with no rows, a vector. */
+typedef struct table {
+    const char *name;
+    void *array;
+    size_t rows, columns;
+} table;
+
+static void describe_table(miniml_part *part, const char *prefix, table t) {
+    (void)snprintf(part->name, sizeof part->name, "%s%s", prefix, t.name);
+    part->shape = t.rows ? (miniml_shape){2, part->members * t.rows, t.columns}
+                         : (miniml_shape){1, part->members * t.columns, 1};
+    part->array = t.array;
+    part->stride = t.rows ? miniml_padded(t.columns) : 1;
+}
+
+/* What all members share. If there is no such part, `index` is left past them. */
+static bool shared_part(const miniml_model *model, size_t *index, miniml_part *part) {
+    const miniml_transform *input = &model->input, *target = &model->head.target;
+    const miniml_curves *curves = &model->network.curves;
+    const table tables[] = {
+        {"input.offset", input->offsets, 0, input->width},
+        {"input.factor", input->factors, 0, input->width},
+        {"target.offset", target->offsets, 0, target->width},
+        {"target.factor", target->factors, 0, target->width},
+        {"input.low", input->lows, 0, input->width},
+        {"input.high", input->highs, 0, input->width},
+        {"input.fill", has_own_fills(model) ? input->fills : NULL, 0, input->width},
+        {"curves.columns", curves->columns, 0, curves->count},
+        {"curves.knots", curves->knots, MINIML_RAMPS + 1, curves->count},
+        {"curves.means", curves->means, MINIML_RAMPS, curves->count}};
+    for (size_t i = 0; i < MINIML_COUNT(tables); i++) {
+        if (tables[i].array && tables[i].columns && (*index)-- == 0) {
+            describe_table(part, "", tables[i]);
+            part->storage = part->array == curves->columns ? MINIML_STORED_INDEXES : part->storage;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Layer i is named 2i, its place in an nn.Sequential that has an activation after each Linear. */
+static void member_part(const miniml_network *network, float *array, const char *prefix,
+                        size_t index, miniml_part *part) {
+    const size_t i = index / 2;
+    char name[16];
+    table t = {name, NULL, 0, 0};
+    size_t at = 0;
+    (void)snprintf(name, sizeof name, "%u.%s", 2 * (unsigned)i, index % 2 ? "bias" : "weight");
+    if (i < network->depth && index % 2 == 0) {
+        t = (table){name, NULL, network->layers[i].outputs, network->layers[i].inputs};
+        part->storage = MINIML_STORED_WEIGHTS;
+        part->layer = i;
+    } else if (i < network->depth) {
+        t.columns = network->layers[i].outputs;
+        at = network->biases_at[i];
+    } else if (index % 2 == 0) {
+        t = (table){"gates", NULL, 0, network->layers[0].inputs};
+        at = network->gates_at;
+    } else {
+        t = (table){"curves.rises", NULL, 2 * MINIML_RAMPS, network->curves.count};
+        at = network->rises_at;
+    }
+    t.array = array ? array + at : NULL;
+    part->members = network->members;
+    describe_table(part, prefix, t);
 }
 
 bool miniml_model_part(const miniml_model *model, int pause, size_t index, miniml_part *part) {
-    *part = (miniml_part){.array = NULL};
-    const size_t scaler_parts = model->head.target.width ? 4 : 2;
-    if (index < scaler_parts) {
-        scaler_part(index < 2 ? &model->input : &model->head.target,
-                    index < 2 ? "input." : "target.", index % 2, part);
+    static const char prefixes[][16] = {"", "first_moment.", "second_moment.", "latest.", "mean."};
+    const miniml_network *network = &model->network;
+    *part = (miniml_part){.members = 1};
+    if (shared_part(model, &index, part))
         return true;
-    }
-
-    static const char prefixes[][16] = {"", "first_moment.", "second_moment.", "latest."};
-    const size_t array_parts = 2 * model->network.depth;
-    const size_t array = (index - scaler_parts) / array_parts;
-    if (array > miniml_pause_arrays(pause))
+    const size_t parts =
+        2 * network->depth + (network->curves.inputs > 0) + (network->curves.count > 0);
+    const size_t array = index / parts;
+    if (array > state_arrays(model, pause))
         return false;
-    part->array = array ? model->checkpoint.arrays[array - 1] : model->network.parameters;
     part->optimiser = array > 0;
-    layer_part(&model->network, prefixes[array], (index - scaler_parts) % array_parts, part);
+    member_part(network, array ? model->checkpoint.arrays[array - 1] : network->parameters,
+                prefixes[array], index % parts, part);
     return true;
 }
 
 float *miniml_part_room(const miniml_model *model) {
     size_t most = 0;
-    for (size_t i = 0; i < model->network.depth; i++)
-        most = miniml_max(most, model->network.layers[i].inputs * model->network.layers[i].outputs);
+    miniml_part part;
+    for (size_t i = 0; miniml_model_part(model, MINIML_PAUSE_NONE, i, &part); i++)
+        most = miniml_max(most, part.shape.rows * part.shape.columns);
     return miniml_allocate(&model->runtime.allocator, most, sizeof(float));
+}
+
+/* Copies floats into the model, or out of it. */
+static void move_floats(const miniml_network *network, const miniml_part *part, float *cells,
+                        bool inward) {
+    const size_t rows = part->shape.rows / part->members, columns = part->shape.columns;
+    for (size_t m = 0; m < part->members; m++, cells += rows * columns) {
+        float *own = (float *)part->array + m * network->size;
+        if (part->storage == MINIML_STORED_WEIGHTS && inward)
+            miniml_network_set(network, own, part->layer, cells, NULL);
+        else if (part->storage == MINIML_STORED_WEIGHTS)
+            miniml_network_get(network, own, part->layer, cells, NULL);
+        else
+            for (size_t r = 0; r < rows; r++)
+                memcpy(inward ? own + r * part->stride : cells + r * columns,
+                       inward ? cells + r * columns : own + r * part->stride,
+                       columns * sizeof *cells);
+    }
 }
 
 void miniml_part_get(const miniml_model *model, const miniml_part *part, float *cells) {
     if (!part->array) /* the format has a place for the second moment that SGD lacks */
         memset(cells, 0, part->shape.rows * part->shape.columns * sizeof *cells);
-    else if (!part->layered)
-        memcpy(cells, part->array, part->shape.rows * sizeof *cells);
-    else if (part->shape.rank == 2)
-        miniml_network_get(&model->network, part->array, part->layer, cells, NULL);
+    else if (part->storage != MINIML_STORED_INDEXES)
+        move_floats(&model->network, part, cells, false);
     else
-        miniml_network_get(&model->network, part->array, part->layer, NULL, cells);
+        for (size_t i = 0; i < part->shape.rows; i++)
+            cells[i] = (float)((const uint32_t *)part->array)[i];
 }
 
 void miniml_part_set(miniml_model *model, const miniml_part *part, const float *cells) {
-    if (!part->layered)
-        memcpy(part->array, cells, part->shape.rows * sizeof *cells);
-    else if (part->shape.rank == 2)
-        miniml_network_set(&model->network, part->array, part->layer, cells, NULL);
+    if (part->storage != MINIML_STORED_INDEXES)
+        move_floats(&model->network, part, miniml_unconst(cells), true);
     else
-        miniml_network_set(&model->network, part->array, part->layer, NULL, cells);
+        for (size_t i = 0; i < part->shape.rows; i++)
+            ((uint32_t *)part->array)[i] =
+                cells[i] >= 0 && cells[i] < 0x1p24F ? (uint32_t)cells[i] : UINT32_MAX;
 }
 
 void miniml_checksum_add(miniml_checksum *checksum, const void *bytes, size_t size) {

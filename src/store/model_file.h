@@ -6,23 +6,35 @@
 #include "models/model.h"
 #include "store/safetensors.h"
 
-#define MINIML_FILE_VERSION "1"
+#define MINIML_NEWEST_FORMAT 2
+
+/* The lowest format version that holds the model, with the arrays of `pause`. */
+int miniml_model_format(const miniml_model *model, int pause);
 
 /* ---- Tensors ---- */
 
-/* One tensor of a model's file. */
+typedef enum miniml_storage {
+    MINIML_STORED_ROWS,    /* floats, `stride` from one row to the next */
+    MINIML_STORED_INDEXES, /* uint32_t, which the file holds as floats */
+    MINIML_STORED_WEIGHTS  /* those of `layer`, in the layout of the network's parameters */
+} miniml_storage;
+
+/* One tensor of a model's file. Those of several members follow each other down its rows. */
 typedef struct miniml_part {
     char name[48];
     miniml_shape shape;
-    float *array; /* a scaler's vector, or an array in the layout of the network's parameters */
-    bool layered; /* the latter: this part is the weights or biases of `layer` there */
-    size_t layer;
+    miniml_storage storage;
+    void *array; /* the first member's */
+    size_t stride, layer;
+    size_t members;
     bool optimiser; /* part of a checkpoint */
 } miniml_part;
 
-/* How many of a checkpoint's arrays are in use. */
-static inline size_t miniml_pause_arrays(int pause) {
-    return pause == MINIML_PAUSE_FIT ? 3 : pause == MINIML_PAUSE_PARTIAL ? 2 : 0;
+/* How many of a checkpoint's arrays a file holds. */
+static inline size_t miniml_pause_arrays(int pause, bool averages) {
+    if (pause == MINIML_PAUSE_FIT)
+        return averages ? MINIML_STATE_ARRAYS : MINIML_MEAN_WEIGHTS;
+    return pause == MINIML_PAUSE_PARTIAL ? MINIML_OTHER_WEIGHTS : 0;
 }
 
 /* Gives the tensors in the order of the file, with the arrays of `pause`; false past the last. */

@@ -11,6 +11,8 @@
 
 typedef enum field_type {
     FIELD_END,
+    FIELD_OPTIONAL, /* marks that those after it may be absent */
+    FIELD_INT,
     FIELD_SIZE,
     FIELD_COUNTER,
     FIELD_DOUBLE,
@@ -18,7 +20,7 @@ typedef enum field_type {
 } field_type;
 
 typedef struct field {
-    char key[16];
+    char key[24];
     field_type type;
     size_t offset;
     char words[20]; /* for FIELD_WORD, an int: the option whose words spell it */
@@ -28,6 +30,8 @@ typedef struct field {
     { #member, type, offsetof(owner, member), "" }
 #define WORD(owner, member, option)                                                                \
     { #member, FIELD_WORD, offsetof(owner, member), option }
+#define OPTIONAL_FIELDS                                                                            \
+    { "", FIELD_OPTIONAL, 0, "" }
 #define END                                                                                        \
     { "", FIELD_END, 0, "" }
 
@@ -46,7 +50,12 @@ static const field stage_fields[] = {FIELD(miniml_stage, inputs, FIELD_SIZE),
 
 static const field shape_fields[] = {WORD(miniml_summary, scale, "scale"),
                                      FIELD(miniml_summary, inputs, FIELD_SIZE),
-                                     FIELD(miniml_summary, encoder_layers, FIELD_SIZE), END};
+                                     FIELD(miniml_summary, encoder_layers, FIELD_SIZE),
+                                     OPTIONAL_FIELDS,
+                                     FIELD(miniml_summary, members, FIELD_SIZE),
+                                     FIELD(miniml_summary, curves, FIELD_INT),
+                                     FIELD(miniml_summary, curved_inputs, FIELD_SIZE),
+                                     END};
 
 static const field fit_fields[] = {FIELD(miniml_summary, training_rows, FIELD_SIZE),
                                    FIELD(miniml_summary, validation_rows, FIELD_SIZE),
@@ -56,6 +65,11 @@ static const field fit_fields[] = {FIELD(miniml_summary, training_rows, FIELD_SI
                                    FIELD(miniml_summary, best_epoch, FIELD_SIZE),
                                    FIELD(miniml_summary, score, FIELD_DOUBLE),
                                    FIELD(miniml_summary, pca_error, FIELD_DOUBLE),
+                                   OPTIONAL_FIELDS,
+                                   FIELD(miniml_summary, baseline, FIELD_DOUBLE),
+                                   FIELD(miniml_summary, rare_label, FIELD_INT),
+                                   FIELD(miniml_summary, rare_recall, FIELD_DOUBLE),
+                                   FIELD(miniml_summary, rare_average_precision, FIELD_DOUBLE),
                                    END};
 
 static const field checkpoint_fields[] = {FIELD(miniml_checkpoint, step, FIELD_COUNTER),
@@ -64,6 +78,8 @@ static const field checkpoint_fields[] = {FIELD(miniml_checkpoint, step, FIELD_C
                                           FIELD(miniml_checkpoint, loss_sum, FIELD_DOUBLE),
                                           FIELD(miniml_checkpoint, best_loss, FIELD_DOUBLE),
                                           FIELD(miniml_checkpoint, ceiling, FIELD_DOUBLE),
+                                          OPTIONAL_FIELDS,
+                                          FIELD(miniml_checkpoint, fingerprint, FIELD_COUNTER),
                                           END};
 
 static const char pause_words[][12] = {"none", "partial", "fit", "pretraining"};
@@ -79,7 +95,9 @@ static void write_fields(miniml_json_writer *json, const field *fields, const vo
             miniml_json_put_unsigned(json, fields->key, *(const uint64_t *)value);
         else if (fields->type == FIELD_DOUBLE)
             miniml_json_put_double(json, fields->key, *(const double *)value);
-        else
+        else if (fields->type == FIELD_INT)
+            miniml_json_put_int(json, fields->key, *(const int *)value);
+        else if (fields->type == FIELD_WORD)
             miniml_json_put_string(json, fields->key,
                                    miniml_options_word(fields->words, *(const int *)value));
     }
@@ -129,10 +147,12 @@ void miniml_summary_write(miniml_json_writer *json, const miniml_model *model) {
                 sizeof(miniml_epoch));
 }
 
+/* Automatic layers are the preset's, and are left out since version 1 has no word for them. */
 void miniml_options_write(miniml_json_writer *json, const miniml_model *model) {
     char text[MINIML_OPTION_TEXT_SIZE];
     for (size_t i = 0; miniml_options_name(i); i++)
-        if (miniml_options_text(&model->options, i, text))
+        if (miniml_options_text(&model->options, i, text) &&
+            (strcmp(miniml_options_name(i), "layers") != 0 || strcmp(text, "auto") != 0))
             miniml_json_put_string(json, miniml_options_name(i), text);
 }
 
@@ -207,11 +227,15 @@ static bool read_word(const miniml_json *value, const char *option, int *result)
 
 static miniml_status read_fields(const miniml_json *object, const field *fields, void *item,
                                  miniml_error *error) {
-    for (; fields->type != FIELD_END; fields++) {
+    for (bool optional = false; fields->type != FIELD_END; fields++) {
         const miniml_json *value = miniml_json_member(object, fields->key);
+        optional = optional || fields->type == FIELD_OPTIONAL;
+        if (fields->type == FIELD_OPTIONAL || (optional && !value))
+            continue;
         void *result = (char *)item + fields->offset;
         const bool read = fields->type == FIELD_SIZE      ? miniml_json_size(value, result)
                           : fields->type == FIELD_COUNTER ? miniml_json_unsigned(value, result)
+                          : fields->type == FIELD_INT     ? miniml_json_int(value, result)
                           : fields->type == FIELD_DOUBLE  ? miniml_json_double(value, result)
                                                           : read_word(value, fields->words, result);
         if (!read)
@@ -246,7 +270,7 @@ static miniml_status read_shape(miniml_model *model, const miniml_json *object, 
                                 miniml_error *error) {
     const miniml_json *layer_list, *class_list;
     miniml_layer layers[MINIML_MAX_DEPTH] = {{0, 0, 0}};
-    miniml_summary shape = {.kind = 0};
+    miniml_summary shape = {.members = 1};
     if (!spells(miniml_json_member(object, "kind"), miniml_kind_name(model->summary.kind)))
         return BAD_FIELD(error, "kind");
     MINIML_TRY(read_fields(object, shape_fields, &shape, error));
@@ -257,11 +281,22 @@ static miniml_status read_shape(miniml_model *model, const miniml_json *object, 
     size_t weights = 0;
     for (size_t i = 0; i < layer_list->count; i++)
         weights = miniml_plus(weights, miniml_times(layers[i].inputs, layers[i].outputs));
-    if (weights == 0 || weights > most_weights || shape.inputs != layers[0].inputs)
+    miniml_curves curves = {.inputs = shape.inputs,
+                            .count = shape.curves ? shape.curved_inputs : 0};
+    weights = miniml_plus(weights, miniml_times(curves.count, 2 * MINIML_RAMPS));
+    if (layer_list->count == 0 || shape.members - 1 >= MINIML_MAX_MEMBERS ||
+        miniml_times(weights, shape.members) - 1 >= most_weights || curves.count > curves.inputs ||
+        curves.inputs > layers[0].inputs || miniml_curves_features(&curves) != layers[0].inputs)
         return BAD_FIELD(error, "layers");
-    const miniml_architecture architecture = {layers, layer_list->count, shape.encoder_layers,
-                                              class_list->count, shape.scale};
-    MINIML_TRY(miniml_model_shape(model, &architecture, error));
+    if (shape.curves &&
+        !miniml_curves_init(&curves, curves.inputs, curves.count, &model->runtime.allocator))
+        return MINIML_NO_MEMORY(error);
+    const miniml_architecture architecture = {
+        layers,      layer_list->count, shape.encoder_layers,         class_list->count,
+        shape.scale, shape.members,     shape.curves ? &curves : NULL};
+    const miniml_status status = miniml_model_shape(model, &architecture, error);
+    miniml_release(curves.knots);
+    MINIML_TRY(status);
     return read_classes(model->head.classes, class_list, error);
 }
 
@@ -355,7 +390,7 @@ miniml_status miniml_options_read(miniml_options *options, const miniml_json *ob
     return MINIML_OK;
 }
 
-miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *object,
+miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *object, bool averages,
                                      miniml_error *error) {
     miniml_checkpoint *checkpoint = &model->checkpoint;
     for (int pause = MINIML_PAUSE_PARTIAL; pause <= MINIML_PAUSE_PRETRAIN; pause++)
@@ -367,7 +402,7 @@ miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *obj
 
     bool wanted[MINIML_STATE_ARRAYS];
     for (size_t i = 0; i < MINIML_STATE_ARRAYS; i++)
-        wanted[i] = i < miniml_pause_arrays(checkpoint->pause);
+        wanted[i] = i < miniml_pause_arrays(checkpoint->pause, averages);
     return miniml_checkpoint_provide(checkpoint, wanted, miniml_network_floats(&model->network),
                                      &model->runtime.allocator)
                ? MINIML_OK

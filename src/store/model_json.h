@@ -22,8 +22,9 @@ miniml_status miniml_options_read(miniml_options *options, const miniml_json *ob
 miniml_status miniml_summary_read(miniml_model *model, const miniml_json *object,
                                   size_t most_weights, miniml_error *error);
 
-/* Gives a shaped model its checkpoint, with zeroed arrays. */
-miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *object,
+/* Gives a shaped model its checkpoint, with zeroed arrays: the weights' mean too, if it `averages`.
+ */
+miniml_status miniml_checkpoint_read(miniml_model *model, const miniml_json *object, bool averages,
                                      miniml_error *error);
 
 #endif

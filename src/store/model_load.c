@@ -35,11 +35,11 @@ static miniml_status check_identity(const loading *job, const char *bytes, size_
                            "miniml_model_import reads PyTorch's weights");
     const char *version = metadata_text(job, "format_version");
     const bool number = version[0] > '0' && version[strspn(version, "0123456789")] == '\0';
-    if (number && strcmp(version, MINIML_FILE_VERSION) != 0)
+    if (number && (version[1] || version[0] > '0' + MINIML_NEWEST_FORMAT))
         return MINIML_FAIL(error, MINIML_ERROR_VERSION,
                            "it has format version %.20s, from a newer miniml; miniml %s reads up "
-                           "to version " MINIML_FILE_VERSION,
-                           version, miniml_version());
+                           "to version %d",
+                           version, miniml_version(), MINIML_NEWEST_FORMAT);
 
     char digits[MINIML_CHECKSUM_DIGITS];
     if (!miniml_checksum_file(bytes, size, digits) ||
@@ -113,7 +113,8 @@ static miniml_status finish_scaler(miniml_transform *scaler, miniml_error *error
         const bool sound = scaler->kind == MINIML_SCALE_NONE     ? factor == 1
                            : scaler->kind == MINIML_SCALE_SHARED ? factor == scaler->factors[0]
                                                                  : true;
-        if (!sound || factor < 0 || (shifts ? factor == 0 : scaler->offsets[i] != 0))
+        if (!sound || (scaler->lows && scaler->lows[i] > scaler->highs[i]) || factor < 0 ||
+            (shifts ? factor == 0 : scaler->offsets[i] != 0))
             return MINIML_FAIL(error, MINIML_ERROR_FORMAT,
                                "its scaling makes no sense at column %zu", i);
     }
@@ -137,8 +138,17 @@ static miniml_status rebuild(miniml_model **model, loading *job, const char *byt
         MINIML_TRY(miniml_schema_read(&made->schema, job->objects[SCHEMA], made->summary.inputs,
                                       allocator, error));
     if (job->objects[CHECKPOINT])
-        MINIML_TRY(miniml_checkpoint_read(made, job->objects[CHECKPOINT], error));
+        MINIML_TRY(miniml_checkpoint_read(made, job->objects[CHECKPOINT],
+                                          miniml_safetensors_find(&job->file, "mean.0.weight"),
+                                          error));
+    miniml_transform_adopt(&made->input, made->schema);
+    if (miniml_safetensors_find(&job->file, "input.low"))
+        miniml_transform_add_bounds(&made->input);
+    if (miniml_safetensors_find(&job->file, "input.fill"))
+        miniml_transform_add_fills(&made->input);
     MINIML_TRY(read_parts(made, job, error));
+    if (!miniml_curves_index(&made->network.curves))
+        return MINIML_FAIL(error, MINIML_ERROR_FORMAT, "its curves make no sense");
     MINIML_TRY(finish_scaler(&made->input, error));
     return finish_scaler(&made->head.target, error);
 }

@@ -41,7 +41,8 @@ static void put_metadata(miniml_json_writer *header, const miniml_model *model, 
     miniml_json_open(header, "__metadata__", '{');
     miniml_json_put_string(header, "checksum", zeros);
     miniml_json_put_string(header, "format", "miniml");
-    miniml_json_put_string(header, "format_version", MINIML_FILE_VERSION);
+    const char version[] = {(char)('0' + miniml_model_format(model, pause)), '\0'};
+    miniml_json_put_string(header, "format_version", version);
     put_object(header, "summary", miniml_summary_write, model);
     put_object(header, "options", miniml_options_write, model);
     if (model->schema) {

@@ -17,6 +17,7 @@ enum {
     MINIML_FIRST_MOMENT,
     MINIML_SECOND_MOMENT, /* AdamW's alone */
     MINIML_OTHER_WEIGHTS, /* the best during a fit; the latest once it is cancelled */
+    MINIML_MEAN_WEIGHTS,  /* if the plan averages */
     MINIML_STATE_ARRAYS
 };
 
@@ -25,9 +26,10 @@ typedef struct miniml_checkpoint {
     float *arrays[MINIML_STATE_ARRAYS]; /* each is a block of its own, or NULL */
     uint64_t step, planned_steps;
     uint64_t rows_seen;
-    double loss_sum;  /* of the epoch under way */
-    double best_loss; /* may be infinite */
-    double ceiling;   /* a loss above this has diverged; may be infinite */
+    uint64_t fingerprint; /* of a cancelled fit's data; 0 if its file has none */
+    double loss_sum;      /* of the epoch under way */
+    double best_loss;     /* may be infinite */
+    double ceiling;       /* a loss above this has diverged; may be infinite */
 } miniml_checkpoint;
 
 /* Gives it, zeroed, each wanted array that it lacks. If memory runs out, it gains none. */

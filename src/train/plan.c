@@ -7,7 +7,7 @@
 
 static double rate_at(const miniml_plan *plan, uint64_t step, uint64_t planned) {
     if (plan->schedule == MINIML_SCHEDULE_CONSTANT || planned == 0)
-        return plan->rate;
+        return plan->rate * (step < plan->warm_up ? (double)(step + 1) / (double)plan->warm_up : 1);
     const uint64_t warm_up = planned / WARM_UP_SHARE + 1;
     if (step < warm_up)
         return plan->rate * (double)(step + 1) / (double)warm_up;
@@ -35,6 +35,7 @@ miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t pl
     return (miniml_step){.masking = (float)plan->masking_noise,
                          .gaussian = (float)plan->gaussian_noise,
                          .dropout = (float)plan->dropout,
-                         .layer_rates = plan->layer_rates,
+                         .smoothing = (float)plan->smoothing,
+                         .rates = &plan->rates,
                          .optimizer.update = update_at(plan, step, planned)};
 }

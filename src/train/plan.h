@@ -14,10 +14,17 @@ typedef struct miniml_plan {
     int optimizer; /* a miniml_optimizer */
     int schedule;  /* a miniml_schedule */
     double rate, momentum, variance_decay;
-    float layer_rates[MINIML_MAX_DEPTH]; /* each multiplies the rate */
+    miniml_rates rates;
+    uint64_t warm_up; /* steps in which a constant rate first rises */
 
     double l2, penalised_rows; /* the loss gains l2 x (sum of squared weights) / 2 penalised_rows */
     double weight_decay, dropout, masking_noise, gaussian_noise;
+    double smoothing; /* the share of a label that goes to all classes alike */
+
+    /* If above 0, what is validated and kept is a running mean of the weights, over about this
+     * share of the steps so far. */
+    double averaging;
+    bool calibrates; /* the validation rows then set the temperature */
 } miniml_plan;
 
 static inline uint64_t miniml_plan_steps(const miniml_plan *plan, size_t rows) {

@@ -117,9 +117,9 @@ miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_su
         miniml_components_find(&pca, subset, input, count, !final, &solver, error);
     if (!status && needs_shift(network, count))
         status = miniml_components_reach(&reach, &pca, subset, input, &solver, error);
-    /* A large shift is safe from clipping on new rows, but is hard to train. */
+    /* A larger shift would clip fewer far rows, but the least training would then ruin it. */
     if (!status)
-        status = wire(network, &pca, reach * (final ? 32.0F : 1.5F), error);
+        status = wire(network, &pca, reach * 1.5F, error);
     if (!status && summary) {
         summary->total_variance = pca.total_variance;
         summary->variances =

@@ -103,7 +103,7 @@ static miniml_status open_session(session *s, miniml_trainer *trainer, miniml_er
     for (size_t i = 0; i < network->members && allocated; i++)
         allocated = open_member(s, i);
     const bool wanted[MINIML_STATE_ARRAYS] = {
-        true, trainer->plan.optimizer == MINIML_OPTIMIZER_ADAMW, true};
+        true, trainer->plan.optimizer == MINIML_OPTIMIZER_ADAMW, true, trainer->plan.averaging > 0};
     if (allocated &&
         miniml_checkpoint_provide(s->checkpoint, wanted, miniml_network_floats(network), allocator))
         return MINIML_OK;
@@ -132,6 +132,21 @@ static double mean_over_members(session *s, member_task *task) {
 
 static float *state_of(const session *s, const member *m, size_t array) {
     return s->checkpoint->arrays[array] ? s->checkpoint->arrays[array] + m->start : NULL;
+}
+
+/* All members' weights as they are judged and kept: their running mean, or else the latest. */
+static float *judged_weights(const session *s) {
+    return s->trainer->plan.averaging > 0 ? s->checkpoint->arrays[MINIML_MEAN_WEIGHTS]
+                                          : s->network->parameters;
+}
+
+static void average(const session *s, const member *m, uint64_t step) {
+    const double averaging = s->trainer->plan.averaging;
+    float *mean = judged_weights(s) + m->start;
+    if (averaging > 0)
+        m->network.kernels->combine(mean, mean, m->network.parameters,
+                                    (float)(1 / (averaging * (double)step + 1)), MINIML_BLEND,
+                                    m->network.size);
 }
 
 /* The L2 term, with which an epoch's loss starts. */
@@ -172,13 +187,16 @@ static double take_steps(const session *s, member *m) {
         step.optimizer.second = state_of(s, m, MINIML_SECOND_MOMENT);
         loss += miniml_pass_run(&m->pass, &m->shuffled, batch * s->batch, count, &step) /
                 m->total_weight;
+        average(s, m, start + batch);
     }
     return loss;
 }
 
 static double validate(const session *s, member *m) {
-    (void)s;
-    return miniml_pass_measure(&m->pass, &m->split->validation);
+    m->network.parameters = judged_weights(s) + m->start;
+    const double loss = miniml_pass_measure(&m->pass, &m->split->validation);
+    m->network.parameters = s->network->parameters + m->start;
+    return loss;
 }
 
 /* The mean loss of the same few training rows each time, with no noise. */
@@ -207,9 +225,13 @@ static double loss_ceiling(const session *s, member *m) {
 
 /* ---- The parameters of all members ---- */
 
+static void copy_weights(const session *s, float *to, const float *from) {
+    if (to != from)
+        memcpy(to, from, miniml_network_floats(s->network) * sizeof *to);
+}
+
 static void keep_parameters(const session *s) {
-    memcpy(s->checkpoint->arrays[MINIML_OTHER_WEIGHTS], s->network->parameters,
-           miniml_network_floats(s->network) * sizeof(float));
+    copy_weights(s, s->checkpoint->arrays[MINIML_OTHER_WEIGHTS], judged_weights(s));
 }
 
 /* Trades the network's parameters for the checkpoint's other set. */
@@ -273,6 +295,7 @@ static void start_run(session *s) {
     checkpoint->ceiling = mean_over_members(s, loss_ceiling);
     checkpoint->best_loss = (double)INFINITY;
     trainer->epochs_done = trainer->best_epoch = 0;
+    copy_weights(s, judged_weights(s), s->network->parameters);
     if (miniml_trainer_validates(trainer))
         checkpoint->best_loss =
             fmin((double)INFINITY, mean_over_members(s, validate) * (1 - trainer->plan.margin));
@@ -331,10 +354,12 @@ miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error) {
     if (status == MINIML_CANCELLED && !parameters_are_finite(&s))
         status = MINIML_DIVERGED;
 
-    if (status || miniml_trainer_validates(trainer))
+    if (status || miniml_trainer_validates(trainer)) {
         swap_parameters(&s);
-    else
+    } else {
+        copy_weights(&s, s.network->parameters, judged_weights(&s));
         trainer->best_epoch = trainer->epochs_done;
+    }
     close_session(&s);
     if (status == MINIML_CANCELLED) {
         checkpoint->pause = MINIML_PAUSE_FIT;

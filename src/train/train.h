@@ -48,4 +48,7 @@ miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error);
 miniml_status miniml_train_partly(miniml_trainer *trainer, uint64_t planned_steps,
                                   miniml_error *error);
 
+/* Multiplies a classifier's logits by the factor that suits its validation rows best. */
+miniml_status miniml_calibrate(const miniml_trainer *trainer, miniml_error *error);
+
 #endif

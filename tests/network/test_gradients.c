@@ -277,7 +277,7 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
                               .dropout = t->dropout,
                               .key = random_bits(&state),
                               .row_weight = 1,
-                              .layer_rates = (const float[DEEPEST]){1, 1, 1, 1},
+                              .rates = &(miniml_rates){.layers = {1, 1, 1, 1}},
                               .optimizer = {.sums = sums}};
     miniml_team *team = miniml_team_start(&runtime.allocator, t->threads, t->threads);
     miniml_pass pass;

@@ -1,0 +1,92 @@
+/* How well a classifier ranks each class's rows above the others. */
+#include "models/score.h"
+
+#include "base/memory.h"
+#include "base/sort.h"
+
+typedef struct entry {
+    float weight;
+    bool positive;
+} entry;
+
+typedef struct ranking {
+    uint64_t *items;
+    entry *entries;
+    size_t count;
+    double weights[2]; /* of the other rows, and of the class's */
+} ranking;
+
+static void enter(ranking *r, float odds, double weight, bool positive) {
+    r->items[r->count] = miniml_sort_item(~miniml_float_rank(odds), r->count);
+    r->entries[r->count++] = (entry){(float)weight, positive};
+    r->weights[positive] += weight;
+}
+
+/* Walks down from the highest odds, a tie at a time. The other rows stand for `others` in weight.
+ */
+static miniml_areas areas_of(ranking *r, double others) {
+    if (!(r->weights[0] > 0 && r->weights[1] > 0))
+        return (miniml_areas){(double)NAN, (double)NAN};
+    miniml_sort(r->items, r->count);
+    miniml_areas areas = {0, 0};
+    double above[2] = {0, 0};
+    for (size_t first = 0, i = 0; first < r->count; first = i) {
+        double tied[2] = {0, 0};
+        for (; i < r->count && miniml_item_rank(r->items[i]) == miniml_item_rank(r->items[first]);
+             i++) {
+            const entry *next = &r->entries[miniml_item_index(r->items[i])];
+            tied[next->positive] += (double)next->weight;
+        }
+        areas.roc_auc += tied[0] * (above[1] + tied[1] / 2);
+        above[0] += tied[0];
+        above[1] += tied[1];
+        if (tied[1] > 0)
+            areas.average_precision +=
+                tied[1] * above[1] / (above[1] + above[0] * others / r->weights[0]);
+    }
+    areas.roc_auc /= above[0] * above[1];
+    areas.average_precision /= above[1];
+    return areas;
+}
+
+/* `by_label` is the scored rows, sorted by label. */
+static void rank_classes(const miniml_scorer *s, const uint64_t *by_label, ranking *r, size_t first,
+                         size_t end, miniml_areas *areas) {
+    double total = 0;
+    for (size_t c = 0; c < s->class_count; c++)
+        total += s->counts[c].actual;
+    for (size_t c = first, at = 0; c < end; c++) {
+        const uint32_t label = miniml_int_rank(s->classes[c]);
+        *r = (ranking){r->items, r->entries, 0, {0, 0}};
+        for (; at < s->count && miniml_item_rank(by_label[at]) <= label; at++) {
+            const size_t i = miniml_item_index(by_label[at]);
+            if (miniml_item_rank(by_label[at]) == label)
+                enter(r, s->figures[i], miniml_scorer_weight(s, s->rows[i]), true);
+        }
+        for (size_t i = 0; r->weights[1] > 0 && i < s->rival_count; i++)
+            if (s->data->labels[s->rivals[i]] != s->classes[c])
+                enter(r, s->odds[c * s->rival_room + i], miniml_scorer_weight(s, s->rivals[i]),
+                      false);
+        areas[c - first] = areas_of(r, total - s->counts[c].actual);
+    }
+}
+
+bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end,
+                        miniml_areas *areas) {
+    const miniml_allocator *allocator = &scorer->runtime->allocator;
+    uint64_t *by_label = miniml_allocate(allocator, scorer->count, 2 * sizeof *by_label);
+    ranking r = {.items = miniml_allocate(allocator, scorer->count, 2 * sizeof *r.items),
+                 .entries = miniml_allocate(allocator, scorer->count, sizeof *r.entries)};
+    const bool allocated = by_label && r.items && r.entries;
+    if (allocated) {
+        for (size_t i = 0; i < scorer->count; i++)
+            by_label[i] =
+                miniml_sort_item(miniml_int_rank(scorer->data->labels[scorer->rows[i]]), i);
+        miniml_sort(by_label, scorer->count);
+        rank_classes(scorer, by_label, &r, first, end, areas);
+    }
+    miniml_release(by_label);
+    miniml_release(r.items);
+    miniml_release(r.entries);
+    return allocated;
+}
