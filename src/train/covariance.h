@@ -40,10 +40,12 @@ struct miniml_covariance {
     void *rows; /* the methods' own */
 };
 
+/* Whether the rows are mostly zeros. It needs only the first three fields. */
+bool miniml_covariance_is_sparse(const miniml_covariance *covariance);
+
 /* Each takes a covariance that is filled in as far as `mean`'s memory. A row that cannot be scaled
  * to finite numbers fails the solver with MINIML_ERROR_DATA, here or later. */
 void miniml_covariance_of_dense(miniml_covariance *covariance);
-/* False, with nothing done, unless the rows are mostly zeros. */
-bool miniml_covariance_of_sparse(miniml_covariance *covariance);
+void miniml_covariance_of_sparse(miniml_covariance *covariance);
 
 #endif

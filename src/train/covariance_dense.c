@@ -9,8 +9,10 @@
 
 #define PIVOT_ROWS 256
 #define FORMED_ROWS 256 /* a batch for the whole matrix: the longest sum that floats take */
-#define APPLIED_CELLS                                                                              \
-    65536 /* a batch for a few vectors, which stays in the cache for both products */
+#define APPLIED_ROWS 24 /* a batch for a few vectors, which stays in the cache for both products   \
+                         */
+#define SHARES 8        /* of those batches, each with its own sums */
+#define SHARE_WORK 4e7  /* between chances to stop */
 #define TALLIED_ROWS 16
 #define FLOAT_TILE_ROWS 192
 #define FLOAT_TILE_WIDTH 64 /* no wider than any panel */
@@ -47,18 +49,25 @@ static void widen_rows(void *context, size_t begin, size_t end, size_t member) {
 }
 
 /* A row that cannot be scaled gets a NaN, which the totals then show. */
+static void scale_dense_row(const dense_rows *rows, size_t i, float *cells) {
+    const miniml_row row = miniml_row_of(rows->subset.matrix, miniml_subset_row(&rows->subset, i));
+    if (!miniml_transform_apply(rows->covariance->transform, rows->kernels, &row, cells, NULL))
+        cells[0] = NAN;
+    rows->kernels->combine(cells, cells, rows->pivot, -1, MINIML_ADD_MULTIPLE,
+                           miniml_padded(rows->room.width));
+}
+
+static void weigh_row(const dense_rows *rows, size_t i, float *cells) {
+    if (rows->subset.weights)
+        rows->kernels->combine(cells, cells, NULL, rows->covariance->roots[i], MINIML_SCALE,
+                               rows->room.width);
+}
+
 static void scale_rows(void *context, size_t begin, size_t end, size_t member) {
     const dense_rows *rows = context;
     (void)member;
-    for (size_t r = begin; r < end; r++) {
-        const miniml_row row =
-            miniml_row_of(rows->subset.matrix, miniml_subset_row(&rows->subset, rows->first + r));
-        float *cells = rows->batch.values + r * rows->batch.stride;
-        if (!miniml_transform_apply(rows->covariance->transform, rows->kernels, &row, cells, NULL))
-            cells[0] = NAN;
-        rows->kernels->combine(cells, cells, rows->pivot, -1, MINIML_ADD_MULTIPLE,
-                               miniml_padded(rows->batch.width));
-    }
+    for (size_t r = begin; r < end; r++)
+        scale_dense_row(rows, rows->first + r, rows->batch.values + r * rows->batch.stride);
 }
 
 static void tally_lines(void *context, size_t begin, size_t end, size_t member) {
@@ -80,11 +89,8 @@ static void tally_lines(void *context, size_t begin, size_t end, size_t member) 
 static void weigh_rows(void *context, size_t begin, size_t end, size_t member) {
     const dense_rows *rows = context;
     (void)member;
-    for (size_t r = begin; r < end; r++) {
-        float *cells = rows->batch.values + r * rows->batch.stride;
-        rows->kernels->combine(cells, cells, NULL, rows->covariance->roots[rows->first + r],
-                               MINIML_SCALE, rows->batch.width);
-    }
+    for (size_t r = begin; r < end; r++)
+        weigh_row(rows, rows->first + r, rows->batch.values + r * rows->batch.stride);
 }
 
 /* Makes a batch of up to `most` rows of the subset, from `first` on. False if there are none. */
@@ -133,15 +139,19 @@ static void start_totals(dense_rows *rows, miniml_subset subset) {
                                miniml_groups(rows->room.width, MINIML_LINE), sizeof *rows->totals);
 }
 
+static void take_totals(dense_rows *rows) {
+    for (size_t first = 0; read_batch(rows, first, miniml_min(rows->room.rows, 4 * TALLIED_ROWS));)
+        first += rows->batch.rows;
+    settle_totals(rows);
+}
+
 static void choose_pivot(dense_rows *rows) {
     const miniml_covariance *covariance = rows->covariance;
     size_t some_rows[PIVOT_ROWS];
     start_totals(rows, covariance->gram
                            ? *covariance->subset
                            : miniml_subset_thin(covariance->subset, PIVOT_ROWS, some_rows));
-    for (size_t first = 0; read_batch(rows, first, rows->room.rows);)
-        first += rows->batch.rows;
-    settle_totals(rows);
+    take_totals(rows);
     for (size_t c = 0; c < rows->room.width && !covariance->solver->status; c++)
         rows->pivot[c] = (float)covariance->mean[c];
     start_totals(rows, *covariance->subset);
@@ -158,18 +168,18 @@ static void copy_transposed(dense_rows *rows) {
 }
 
 /* As read_batch, but along the longer side, and into `wide` too unless floats will do. */
-static bool next_batch(dense_rows *rows, size_t first, size_t most, bool in_floats) {
+static bool next_batch(dense_rows *rows, size_t first, bool in_floats) {
     const miniml_covariance *covariance = rows->covariance;
     if (first >= covariance->length || covariance->solver->status) {
         settle_totals(rows);
         return false;
     }
     if (covariance->gram)
-        rows->batch =
-            miniml_cells_part(&rows->transposed, first,
-                              miniml_min(most, covariance->length - first), 0, covariance->side);
+        rows->batch = miniml_cells_part(&rows->transposed, first,
+                                        miniml_min(FORMED_ROWS, covariance->length - first), 0,
+                                        covariance->side);
     else
-        read_batch(rows, first, most);
+        read_batch(rows, first, FORMED_ROWS);
     rows->wide.rows = rows->batch.rows;
     if (!in_floats)
         miniml_solver_run(covariance->solver, rows->batch.rows,
@@ -177,26 +187,92 @@ static bool next_batch(dense_rows *rows, size_t first, size_t most, bool in_floa
     return !covariance->solver->status;
 }
 
+/* A pass that multiplies by the rows and back. Each share takes whole batches, to the end. */
+typedef struct dense_pass {
+    const dense_rows *rows;
+    miniml_doubles vectors;
+    miniml_doubles images;        /* the shares', one below another */
+    miniml_doubles wide, between; /* a batch for each member */
+    miniml_cells scaled;          /* a row for each member */
+    size_t first, span;           /* in this round, each share takes `span` rows from `first` on */
+} dense_pass;
+
+static void apply_batch(const dense_pass *pass, size_t first, miniml_doubles image, size_t member) {
+    const dense_rows *rows = pass->rows;
+    const miniml_double_kernels *kernels = &rows->kernels->doubles;
+    const size_t count = miniml_min(APPLIED_ROWS, rows->covariance->length - first);
+    const miniml_doubles wide = miniml_doubles_rows(pass->wide, member * APPLIED_ROWS, count);
+    const miniml_doubles between = miniml_doubles_rows(pass->between, member * APPLIED_ROWS, count);
+    for (size_t r = 0; r < count; r++) {
+        float *cells = pass->scaled.values + member * pass->scaled.stride;
+        if (rows->covariance->gram) {
+            cells = rows->transposed.values + (first + r) * rows->transposed.stride;
+        } else {
+            scale_dense_row(rows, first + r, cells);
+            weigh_row(rows, first + r, cells);
+        }
+        const miniml_doubles row = miniml_doubles_rows(wide, r, 1);
+        kernels->widen(&row, cells, 0, false);
+    }
+    kernels->multiply(
+        &(miniml_double_product){between, pass->vectors, wide.values, wide.stride, 1, 1, false});
+    kernels->multiply(
+        &(miniml_double_product){image, between, wide.values, 1, wide.stride, 1, true});
+}
+
+static void apply_shares(void *context, size_t begin, size_t end, size_t member) {
+    const dense_pass *pass = context;
+    const size_t side = pass->vectors.rows;
+    for (size_t share = begin; share < end; share++) {
+        const size_t first = pass->first + share * pass->span;
+        const size_t last = miniml_min(first + pass->span, pass->rows->covariance->length);
+        for (size_t row = first; row < last; row += APPLIED_ROWS)
+            apply_batch(pass, row, miniml_doubles_rows(pass->images, share * side, side), member);
+    }
+}
+
+/* image = the sum of the shares, less the part that is due to the mean that the pivot missed. */
+static void gather_shares(const dense_pass *pass, miniml_doubles image) {
+    const dense_rows *rows = pass->rows;
+    miniml_solver *solver = rows->covariance->solver;
+    const double one = 1;
+    for (size_t r = 0; r < image.rows; r++) {
+        const miniml_doubles shares = {miniml_doubles_row(pass->images, r), SHARES, image.width,
+                                       image.rows * pass->images.stride};
+        rows->kernels->doubles.multiply(&(miniml_double_product){miniml_doubles_rows(image, r, 1),
+                                                                 shares, &one, 0, 0, 1, false});
+    }
+    if (rows->covariance->gram)
+        return;
+    const miniml_doubles along = miniml_doubles_rows(pass->between, 0, 1);
+    miniml_doubles_multiply(solver, along, rows->missed, pass->vectors, 0);
+    miniml_doubles_multiply(solver, image, rows->missed, along,
+                            MINIML_PRODUCT_TRANSPOSED | MINIML_PRODUCT_SUBTRACTED);
+}
+
 static void dense_apply(miniml_covariance *covariance, miniml_doubles image,
                         miniml_doubles vectors) {
     dense_rows *rows = covariance->rows;
     miniml_solver *solver = covariance->solver;
-    const size_t most =
-        miniml_min(FORMED_ROWS, miniml_padded(APPLIED_CELLS / covariance->side + 1));
-    miniml_doubles between = miniml_doubles_new(solver, most, vectors.width);
-    for (size_t first = 0; next_batch(rows, first, most, false); first += most) {
-        between.rows = rows->wide.rows;
-        miniml_doubles_multiply(solver, between, rows->wide, vectors, 0);
-        miniml_doubles_multiply(solver, image, rows->wide, between,
-                                MINIML_PRODUCT_TRANSPOSED | (first ? MINIML_PRODUCT_ADDED : 0));
-    }
-    if (!covariance->gram) {
-        between.rows = 1;
-        miniml_doubles_multiply(solver, between, rows->missed, vectors, 0);
-        miniml_doubles_multiply(solver, image, rows->missed, between,
-                                MINIML_PRODUCT_TRANSPOSED | MINIML_PRODUCT_SUBTRACTED);
-    }
-    miniml_release(between.values);
+    if (rows->totals)
+        take_totals(rows);
+    const size_t members = miniml_team_size(solver->team);
+    dense_pass pass = {.rows = rows, .vectors = vectors};
+    pass.images = miniml_doubles_new(solver, SHARES * covariance->side, vectors.width);
+    pass.wide = miniml_doubles_new(solver, members * APPLIED_ROWS, covariance->side);
+    pass.between = miniml_doubles_new(solver, members * APPLIED_ROWS, vectors.width);
+    pass.scaled = new_cells(solver, members, covariance->side);
+    const double row_work = 2 * (double)covariance->side * (double)(vectors.width + LOAD_WORK);
+    pass.span = APPLIED_ROWS * miniml_min(miniml_groups(covariance->length, SHARES * APPLIED_ROWS),
+                                          1 + (size_t)(SHARE_WORK / row_work / APPLIED_ROWS));
+    for (; pass.first < covariance->length; pass.first += SHARES * pass.span)
+        miniml_solver_run(solver, SHARES, row_work * (double)pass.span, apply_shares, &pass);
+    if (!solver->status)
+        gather_shares(&pass, image);
+    miniml_release(pass.images.values);
+    miniml_release(pass.wide.values);
+    miniml_release(pass.between.values);
+    miniml_release(pass.scaled.values);
 }
 
 /* Adds the batch's products, summed in floats, to strips of the lower triangle. Long and short
@@ -235,7 +311,7 @@ static void dense_form(miniml_covariance *covariance, miniml_doubles matrix, boo
     rows->tiles =
         miniml_solver_allocate(solver, in_floats ? miniml_team_size(solver->team) : 0,
                                (FLOAT_TILE_ROWS + FORMED_ROWS) * FLOAT_TILE_WIDTH * sizeof(float));
-    for (size_t first = 0; next_batch(rows, first, FORMED_ROWS, in_floats); first += FORMED_ROWS) {
+    for (size_t first = 0; next_batch(rows, first, in_floats); first += FORMED_ROWS) {
         if (in_floats)
             miniml_solver_run(solver, miniml_groups(matrix.rows, FLOAT_TILE_WIDTH),
                               FLOAT_TILE_WIDTH * (double)rows->batch.rows * (double)matrix.rows / 2,
@@ -254,7 +330,7 @@ static void dense_to_axes(miniml_covariance *covariance, miniml_doubles axes,
                           miniml_doubles vectors) {
     dense_rows *rows = covariance->rows;
     axes.width = vectors.width;
-    for (size_t first = 0; next_batch(rows, first, FORMED_ROWS, false); first += FORMED_ROWS)
+    for (size_t first = 0; next_batch(rows, first, false); first += FORMED_ROWS)
         miniml_doubles_multiply(covariance->solver,
                                 miniml_doubles_rows(axes, first, rows->wide.rows), rows->wide,
                                 vectors, 0);

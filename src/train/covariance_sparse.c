@@ -10,48 +10,69 @@
 #define ENTRY_WORK 4     /* an entry takes as long as this many cells of a dense product */
 #define TASK_ROWS 256
 
+typedef struct scaled_row {
+    float *cells;
+    uint64_t *marks;
+    uint32_t *present; /* the columns that are not 0 */
+} scaled_row;
+
 typedef struct sparse_rows {
     miniml_sparse by_row, by_column;
     miniml_doubles roots;   /* rows x 1, scaled to length 1 */
     miniml_doubles between; /* length x a line: what the first product hands the second */
     miniml_doubles centred; /* side x a line, for the Gram matrix */
-    float *cells;           /* one scaled row */
-    uint64_t *marks;
-    uint32_t *present; /* its columns that are not 0 */
 } sparse_rows;
 
+static scaled_row new_scaled_row(const miniml_covariance *covariance) {
+    const size_t width = covariance->transform->width;
+    scaled_row row;
+    row.cells = miniml_solver_allocate(covariance->solver, miniml_padded(width), sizeof(float));
+    row.marks =
+        miniml_solver_allocate(covariance->solver, width / MINIML_WORD + 1, sizeof(uint64_t));
+    row.present = miniml_solver_allocate(covariance->solver, width, sizeof(uint32_t));
+    return row;
+}
+
+static void release_scaled_row(const scaled_row *row) {
+    miniml_release(row->cells);
+    miniml_release(row->marks);
+    miniml_release(row->present);
+}
+
 /* Scales row i of the subset, lists its `present` columns, and returns how many there are. */
-static size_t scale_sparse_row(const miniml_covariance *covariance, size_t i) {
-    const sparse_rows *rows = covariance->rows;
+static size_t scale_sparse_row(const miniml_covariance *covariance, size_t i,
+                               const scaled_row *scaled) {
     const miniml_kernels *kernels = covariance->solver->runtime->kernels;
     const size_t width = covariance->transform->width;
     const miniml_row row =
         miniml_row_of(covariance->subset->matrix, miniml_subset_row(covariance->subset, i));
-    const miniml_mask mask = {rows->marks, 1};
+    const miniml_mask mask = {scaled->marks, 1};
     if (!miniml_solver_continues(covariance->solver, 32 * (double)row.count + (double)width))
         return 0;
-    if (!miniml_transform_apply(covariance->transform, kernels, &row, rows->cells,
+    if (!miniml_transform_apply(covariance->transform, kernels, &row, scaled->cells,
                                 row.sparse ? &mask : NULL)) {
         covariance->solver->status = MINIML_ERROR_DATA;
         return 0;
     }
     if (!row.sparse)
-        kernels->mark(&(miniml_cells){rows->cells, 1, width, 0}, mask);
-    return kernels->list(rows->present, mask, width);
+        kernels->mark(&(miniml_cells){scaled->cells, 1, width, 0}, mask);
+    return kernels->list(scaled->present, mask, width);
 }
 
-static bool is_mostly_zeros(const miniml_covariance *covariance) {
+bool miniml_covariance_is_sparse(const miniml_covariance *covariance) {
     const uint64_t rows = covariance->subset->count;
     const size_t sampled = miniml_min(SAMPLED_ROWS, covariance->subset->count);
+    const scaled_row scaled = new_scaled_row(covariance);
     double entries = 0;
     for (size_t i = 0; i < sampled; i++)
-        entries += (double)scale_sparse_row(covariance, (size_t)(rows * i / sampled));
+        entries += (double)scale_sparse_row(covariance, (size_t)(rows * i / sampled), &scaled);
+    release_scaled_row(&scaled);
     return entries < MOST_DENSITY * (double)sampled * (double)covariance->transform->width;
 }
 
 /* Counts each row's and column's entries, and takes room for them. A column's start is left one
  * place on, where it serves as the place of its next entry. */
-static void count_entries(const miniml_covariance *covariance) {
+static void count_entries(const miniml_covariance *covariance, const scaled_row *scaled) {
     sparse_rows *rows = covariance->rows;
     miniml_solver *solver = covariance->solver;
     const size_t count = covariance->subset->count;
@@ -63,10 +84,10 @@ static void count_entries(const miniml_covariance *covariance) {
     if (!row_starts || !column_starts)
         return;
     for (size_t r = 0; r < count; r++) {
-        const size_t entries = scale_sparse_row(covariance, r);
+        const size_t entries = scale_sparse_row(covariance, r, scaled);
         row_starts[r + 1] = miniml_plus(row_starts[r], entries);
         for (size_t e = 0; e < entries; e++)
-            column_starts[rows->present[e] + 2]++;
+            column_starts[scaled->present[e] + 2]++;
     }
     for (size_t c = 2; c < width + 2; c++)
         column_starts[c] += column_starts[c - 1];
@@ -76,17 +97,17 @@ static void count_entries(const miniml_covariance *covariance) {
     rows->by_column.values = miniml_solver_allocate(solver, row_starts[count], sizeof(float));
 }
 
-static void gather_entries(miniml_covariance *covariance) {
+static void gather_entries(miniml_covariance *covariance, const scaled_row *scaled) {
     const sparse_rows *rows = covariance->rows;
     const size_t count = covariance->subset->count;
     double weight = 0;
     for (size_t r = 0; r < count; r++) {
         const float root = covariance->roots[r];
-        const size_t entries = scale_sparse_row(covariance, r);
+        const size_t entries = scale_sparse_row(covariance, r, scaled);
         weight += (double)root * (double)root;
         for (size_t e = 0; e < entries; e++) {
-            const uint32_t c = rows->present[e];
-            const float value = rows->cells[c] * root;
+            const uint32_t c = scaled->present[e];
+            const float value = scaled->cells[c] * root;
             const size_t across = rows->by_row.starts[r] + e;
             const size_t down = rows->by_column.starts[c + 1]++;
             rows->by_row.indexes[across] = c;
@@ -189,47 +210,32 @@ static void sparse_form(miniml_covariance *covariance, miniml_doubles matrix, bo
 
 static void sparse_release(miniml_covariance *covariance) {
     const sparse_rows *rows = covariance->rows;
-    const void *blocks[] = {rows->by_row.starts,
-                            rows->by_row.indexes,
-                            rows->by_row.values,
-                            rows->by_column.starts,
-                            rows->by_column.indexes,
-                            rows->by_column.values,
-                            rows->roots.values,
-                            rows->between.values,
-                            rows->centred.values,
-                            rows->cells,
-                            rows->marks,
-                            rows->present,
-                            rows};
+    const void *blocks[] = {rows->by_row.starts,     rows->by_row.indexes,
+                            rows->by_row.values,     rows->by_column.starts,
+                            rows->by_column.indexes, rows->by_column.values,
+                            rows->roots.values,      rows->between.values,
+                            rows->centred.values,    rows};
     for (size_t i = 0; i < MINIML_COUNT(blocks); i++)
         miniml_release(blocks[i]);
     covariance->rows = NULL;
 }
 
-bool miniml_covariance_of_sparse(miniml_covariance *covariance) {
+void miniml_covariance_of_sparse(miniml_covariance *covariance) {
     static const miniml_covariance_methods methods = {sparse_apply, sparse_form, sparse_to_axes,
                                                       sparse_release, false};
     miniml_solver *solver = covariance->solver;
     const size_t count = covariance->subset->count;
-    const size_t width = covariance->transform->width;
     sparse_rows *rows = covariance->rows = miniml_solver_allocate(solver, 1, sizeof *rows);
     if (!rows)
-        return false;
-    rows->cells = miniml_solver_allocate(solver, miniml_padded(width), sizeof(float));
-    rows->marks = miniml_solver_allocate(solver, width / MINIML_WORD + 1, sizeof(uint64_t));
-    rows->present = miniml_solver_allocate(solver, width, sizeof(uint32_t));
-    if (!is_mostly_zeros(covariance)) {
-        sparse_release(covariance);
-        return false;
-    }
+        return;
     covariance->methods = &methods;
-    count_entries(covariance);
+    const scaled_row scaled = new_scaled_row(covariance);
+    count_entries(covariance, &scaled);
     rows->roots =
         (miniml_doubles){miniml_solver_allocate(solver, count, sizeof(double)), count, 1, 1};
     rows->between = miniml_doubles_new(solver, covariance->length, MINIML_DOUBLE_LINE);
     rows->centred = miniml_doubles_new(solver, covariance->gram ? count : 0, MINIML_DOUBLE_LINE);
     if (!solver->status)
-        gather_entries(covariance);
-    return true;
+        gather_entries(covariance, &scaled);
+    release_scaled_row(&scaled);
 }

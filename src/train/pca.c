@@ -7,26 +7,26 @@
 #include "matrix/eigen.h"
 #include "train/covariance.h"
 
-typedef struct precision {
-    double tolerance;    /* of a residual, beside its eigenvalue */
-    double float_spread; /* the most that the wanted variances may span, for sums in floats */
-} precision;
-
-static const precision exact_precision = {1e-7, 1e3};
-static const precision rough_precision = {3e-2, 1e5};
+#define EXACT_TOLERANCE 1e-7 /* of a residual, beside its eigenvalue */
+#define ROUGH_TOLERANCE 0.15
+#define SAMPLED_ROWS 300 /* of a rough search, for each component and a few more */
 
 /* Sums in floats take half the time, which counts only for a long matrix that is not thin. Their
  * rounding is relative to the largest variance, so the result stands only if all are near that. */
 #define FLOAT_LENGTH 16 /* sides */
 #define FLOAT_SIDE 64
 #define FLOAT_RANGE 1e20 /* of the total variance, either side of 1 */
-#define FLAT_SPREAD 10   /* below this, they may even take over from sums in doubles halfway */
+#define EXACT_SPREAD 1e3 /* the largest wanted variance over the smallest */
+#define ROUGH_SPREAD 1e5
+#define FLAT_SPREAD 10 /* below this, they may even take over from sums in doubles halfway */
 
 #define SIGN_TIE 1e-4 /* cells this close in size are equally large, and the first one counts */
 
 typedef struct search {
     miniml_solver *solver;
-    precision precision;
+    bool rough;
+    miniml_subset rows;
+    size_t *sample; /* lists them, if they are one */
     miniml_covariance covariance;
     miniml_doubles matrix; /* has values once it is formed */
     miniml_operator products;
@@ -47,20 +47,36 @@ static miniml_status explain_status(const miniml_solver *solver, miniml_error *e
     return solver->status ? MINIML_NO_MEMORY(error) : MINIML_OK;
 }
 
-static void open_covariance(miniml_covariance *covariance) {
-    const miniml_subset *subset = covariance->subset;
+/* An eighth of the rows or more leave about 0.3% more error than all do, on images. */
+static void sample_rows(search *s, size_t count) {
+    const size_t wanted = miniml_max(miniml_times(SAMPLED_ROWS, count + 8), s->rows.count / 8);
+    if (wanted >= s->rows.count || s->covariance.transform->width < 4 * (count + 8))
+        return;
+    s->sample = miniml_solver_allocate(s->solver, wanted, sizeof *s->sample);
+    if (s->sample)
+        s->rows = miniml_subset_thin(&s->rows, wanted, s->sample);
+}
+
+static void open_covariance(search *s, size_t count) {
+    miniml_covariance *covariance = &s->covariance;
+    const miniml_subset *rows = covariance->subset = &s->rows;
+    const bool sparse = miniml_covariance_is_sparse(covariance);
+    if (!sparse && s->rough)
+        sample_rows(s, count);
     const size_t width = covariance->transform->width;
-    covariance->gram = subset->count < width;
-    covariance->side = miniml_min(subset->count, width);
-    covariance->length = miniml_max(subset->count, width);
-    covariance->roots = miniml_solver_allocate(covariance->solver, subset->count, sizeof(float));
-    covariance->mean = miniml_solver_allocate(covariance->solver, width, sizeof(double));
+    covariance->gram = rows->count < width;
+    covariance->side = miniml_min(rows->count, width);
+    covariance->length = miniml_max(rows->count, width);
+    covariance->roots = miniml_solver_allocate(s->solver, rows->count, sizeof(float));
+    covariance->mean = miniml_solver_allocate(s->solver, width, sizeof(double));
     if (!covariance->mean)
         return;
-    const double mean_weight = miniml_subset_total_weight(subset) / (double)subset->count;
-    for (size_t i = 0; i < subset->count; i++)
-        covariance->roots[i] = (float)sqrt((double)miniml_subset_weight(subset, i) / mean_weight);
-    if (!miniml_covariance_of_sparse(covariance))
+    const double mean_weight = miniml_subset_total_weight(rows) / (double)rows->count;
+    for (size_t i = 0; i < rows->count; i++)
+        covariance->roots[i] = (float)sqrt((double)miniml_subset_weight(rows, i) / mean_weight);
+    if (sparse)
+        miniml_covariance_of_sparse(covariance);
+    else
         miniml_covariance_of_dense(covariance);
 }
 
@@ -112,17 +128,19 @@ static void apply_covariance(void *context, miniml_doubles image, miniml_doubles
 
 static void decompose(search *s, double *values, miniml_doubles vectors) {
     if (miniml_lanczos_suits(vectors.rows, vectors.width))
-        miniml_lanczos(s->solver, &s->products, s->precision.tolerance, values, vectors);
+        miniml_lanczos(s->solver, &s->products, s->rough ? ROUGH_TOLERANCE : EXACT_TOLERANCE,
+                       values, vectors);
     else
         miniml_eigen(s->solver, s->matrix, values, vectors);
 }
 
-/* Tries a few of the rows, which are too few to come back here, so as seldom to form it twice. */
+/* An exact search first makes a rough one on a few rows, so as seldom to form the matrix twice. */
 static bool floats_may_do(const search *s, size_t wanted) {
     const miniml_covariance *covariance = &s->covariance;
-    if (!covariance->methods->has_floats || covariance->gram || covariance->side < FLOAT_SIDE ||
-        covariance->length / FLOAT_LENGTH < covariance->side)
+    if (!covariance->methods->has_floats || covariance->side < FLOAT_SIDE)
         return false;
+    if (s->rough || covariance->gram || covariance->length / FLOAT_LENGTH < covariance->side)
+        return s->rough;
     const size_t count = 2 * wanted + 32;
     size_t *rows = miniml_solver_allocate(s->solver, count, sizeof *rows);
     miniml_subset few = *covariance->subset;
@@ -132,8 +150,9 @@ static bool floats_may_do(const search *s, size_t wanted) {
         few = miniml_subset_thin(&few, count, rows);
         miniml_components_find(&trial, &few, covariance->transform, wanted, true, s->solver, NULL);
     }
-    const bool narrow = trial.variances && trial.variances[0] <= s->precision.float_spread *
-                                                                     trial.variances[wanted - 1];
+    const bool narrow = trial.variances &&
+                        trial.variances[0] <=
+                            (s->rough ? ROUGH_SPREAD : EXACT_SPREAD) * trial.variances[wanted - 1];
     miniml_release(trial.variances);
     miniml_release(rows);
     return narrow;
@@ -144,7 +163,7 @@ static void find_eigenvectors(search *s, double *values, miniml_doubles vectors)
     const size_t wanted = vectors.width;
     const double least_work = covariance->apply_work * (double)miniml_lanczos_products(wanted);
     const bool whole = !miniml_lanczos_suits(covariance->side, wanted);
-    const bool forms = whole || forming_pays(covariance, least_work);
+    const bool forms = whole || forming_pays(covariance, least_work * (s->rough ? 2 : 1));
     if (s->solver->expected == 0) /* which it is not in a trial */
         s->solver->expected = s->solver->done + (forms ? covariance->form_work : 4 * least_work) +
                               (whole ? miniml_eigen_work(covariance->side, wanted) : 0);
@@ -153,7 +172,7 @@ static void find_eigenvectors(search *s, double *values, miniml_doubles vectors)
         form_matrix(s, true);
         if (is_within_floats(s)) {
             decompose(s, values, vectors);
-            if (values[0] <= s->precision.float_spread * values[wanted - 1])
+            if (values[0] <= (s->rough ? ROUGH_SPREAD : EXACT_SPREAD) * values[wanted - 1])
                 return;
         }
     }
@@ -223,11 +242,12 @@ miniml_status miniml_components_find(miniml_components *components, const miniml
                                      miniml_solver *solver, miniml_error *error) {
     const size_t width = transform->width;
     search s = {.solver = solver,
-                .precision = rough ? rough_precision : exact_precision,
-                .covariance = {.solver = solver, .subset = subset, .transform = transform}};
+                .rough = rough,
+                .rows = *subset,
+                .covariance = {.solver = solver, .transform = transform}};
     double *variances =
         miniml_solver_allocate(solver, miniml_times(count + 1, width + 3), sizeof(float));
-    open_covariance(&s.covariance);
+    open_covariance(&s, count);
     miniml_doubles axes = {0};
     if (s.covariance.methods) {
         axes = find_axes(&s, count, variances);
@@ -244,6 +264,7 @@ miniml_status miniml_components_find(miniml_components *components, const miniml
                                           floats + (count + 1) * width};
         report(&s, axes, components);
     }
+    miniml_release(s.sample);
     miniml_release(s.covariance.roots);
     miniml_release(s.covariance.mean);
     miniml_release(axes.values);

@@ -16,7 +16,8 @@ typedef struct miniml_components {
 } miniml_components;
 
 /* `count` is at most the number of columns. If `rough`, axes of nearly equal variance may come out
- * mixed. Release `variances` when done. The solver's stop gives MINIML_CANCELLED. */
+ * mixed, and a sample may stand for many dense rows. Release `variances` when done. The solver's
+ * stop gives MINIML_CANCELLED. */
 miniml_status miniml_components_find(miniml_components *components, const miniml_subset *subset,
                                      const miniml_transform *transform, size_t count, bool rough,
                                      miniml_solver *solver, miniml_error *error);
