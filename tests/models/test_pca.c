@@ -169,6 +169,30 @@ START_TEST(weighs_its_rows) {
 }
 END_TEST
 
+START_TEST(gives_the_same_bits_on_any_kernels_and_threads) {
+    const problem p =
+        new_problem(_i % 2 ? 500 : 260, _i % 2 ? 260 : 500, 2, _i < 2 ? 0.8F : 0.92F, 3);
+    const miniml_model *first = held_pca(p.x, 9, "pca threads=1");
+    for (size_t i = 0; miniml_kernels_usable(i); i++) {
+        setenv("MINIML_ISA", miniml_kernels_usable(i)->name, 1);
+        if (kernels_fuse(miniml_kernels_usable(i)))
+            ck_assert(same_file(first, held_pca(p.sparse, 9, "pca threads=3")));
+    }
+}
+END_TEST
+
+/* With this many rows, the start comes from a sample, and a PCA's thresholds do. */
+START_TEST(an_autoencoder_starts_near_the_exact_error) {
+    const problem p = new_problem(7000, 70, 2, 0.3F, 5);
+    miniml_model *start = new_model("autoencoder layers=2 scale=shared");
+    ASSERT_OK(prepare_model(start, &p, &error));
+    const miniml_model *pca = held_pca(p.x, 2, "pca scale=shared");
+    const double least = scores_of(pca, p.data).reconstruction_error;
+    ASSERT_NEAR(miniml_model_summary(pca)->score, least, 1e-5 * least);
+    ASSERT_NEAR(scores_of(start, p.data).reconstruction_error, least, 0.005 * least);
+}
+END_TEST
+
 /* Each row has one 1. The first 30 columns are equally common, which repeats a variance 29 times.
  */
 START_TEST(finds_every_copy_of_a_repeated_variance) {
@@ -339,12 +363,14 @@ START_TEST(refuses_a_number_of_components_that_the_columns_cannot_give) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("pca", projects_and_reconstructs_in_the_users_units,
-                         finds_small_components_beside_large_ones, saves_its_variances,
-                         finds_every_copy_of_a_repeated_variance, keeps_sparse_rows_sparse,
-                         is_exact_on_an_unscaled_table_of_mixed_units,
-                         refuses_a_number_of_components_that_the_columns_cannot_give);
+    Suite *suite =
+        SUITE("pca", projects_and_reconstructs_in_the_users_units,
+              finds_small_components_beside_large_ones, saves_its_variances,
+              an_autoencoder_starts_near_the_exact_error, finds_every_copy_of_a_repeated_variance,
+              keeps_sparse_rows_sparse, is_exact_on_an_unscaled_table_of_mixed_units,
+              refuses_a_number_of_components_that_the_columns_cannot_give);
     suite_add_loop(suite, is_exact_for_dense_and_sparse_rows_alike, MINIML_COUNT(cases));
+    suite_add_loop(suite, gives_the_same_bits_on_any_kernels_and_threads, 4);
     suite_add_loop(suite, weighs_its_rows, MINIML_COUNT(cases));
     suite_add_loop(suite, reports_progress_and_can_be_cancelled_at_each_report, 2);
     suite_add_loop(suite, survives_each_failed_allocation, 5);
