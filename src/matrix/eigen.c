@@ -214,7 +214,6 @@ static void run_on_strips(decomposition *job, double work_per_column, miniml_tas
 /* Leaves the tridiagonal matrix's eigenvectors in the strips. The rotations are undone last first,
  * and would take several times the matrix's memory. So if the log fills, the later ones are dealt
  * with, and these are then worked out again. That goes about five calls deep. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static void diagonalize(decomposition *job, tridiagonal *t) {
     double *block = miniml_solver_allocate(job->solver, job->n, 2 * sizeof *block);
     if (!block)

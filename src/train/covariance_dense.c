@@ -9,10 +9,11 @@
 
 #define PIVOT_ROWS 256
 #define FORMED_ROWS 256 /* a batch for the whole matrix: the longest sum that floats take */
-#define APPLIED_ROWS 24 /* a batch for a few vectors, which stays in the cache for both products   \
-                         */
-#define SHARES 8        /* of those batches, each with its own sums */
-#define SHARE_WORK 4e7  /* between chances to stop */
+#define APPLIED_ROWS                                                                               \
+    24                 /* a batch for a few vectors, which stays in the cache for both products    \
+                        */
+#define SHARES 8       /* of those batches, each with its own sums */
+#define SHARE_WORK 4e7 /* between chances to stop */
 #define TALLIED_ROWS 16
 #define FLOAT_TILE_ROWS 192
 #define FLOAT_TILE_WIDTH 64 /* no wider than any panel */

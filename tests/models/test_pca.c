@@ -181,7 +181,7 @@ START_TEST(gives_the_same_bits_on_any_kernels_and_threads) {
 }
 END_TEST
 
-/* With this many rows, the start comes from a sample, and a PCA's thresholds do. */
+/* With this many rows, the start comes from a sample. */
 START_TEST(an_autoencoder_starts_near_the_exact_error) {
     const problem p = new_problem(7000, 70, 2, 0.3F, 5);
     miniml_model *start = new_model("autoencoder layers=2 scale=shared");
