@@ -631,8 +631,8 @@ typedef struct miniml_summary {
     const miniml_stage *stages;
     size_t stage_count;
 
-    /* On the validation rows if there are any, and otherwise on the training rows: for a PCA of
-     * 4,096 or more, on 2,048 of them. Each is NaN once the weights have changed otherwise. */
+    /* On the validation rows if there are any, and otherwise on the training rows. Each is NaN
+     * once the weights have changed otherwise. */
     double score;         /* accuracy, R squared or reconstruction error */
     double pca_error;     /* of the PCA that an autoencoder started as, or NaN */
     double thresholds[3]; /* the 50th, 99th and 99.9th percentile of an autoencoder's errors; NaN

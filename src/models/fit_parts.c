@@ -200,10 +200,8 @@ static miniml_status score_rows(const miniml_fit *fit, miniml_scorer *scorer, mi
     const miniml_contents *data = &(fit->validation ? fit->validation : fit->data)->contents;
     const bool held_out = miniml_trainer_validates(trainer);
     const size_t parts = held_out && !fit->validation ? model->network.members : 1;
-    size_t some_rows[MINIML_ROUGH_ROWS];
-    miniml_subset rows = held_out ? trainer->splits->validation.x : trainer->splits->training.x;
-    if (model->head.kind == MINIML_KIND_PCA)
-        rows = miniml_subset_thin(&rows, MINIML_ROUGH_ROWS, some_rows);
+    const miniml_subset rows =
+        held_out ? trainer->splits->validation.x : trainer->splits->training.x;
     MINIML_TRY(miniml_scorer_open(scorer, model, data, parts * rows.count, held_out, error));
     for (size_t i = 0; i < parts; i++)
         MINIML_TRY(miniml_scorer_add(scorer, model, parts > 1 ? i : MINIML_ALL_MEMBERS,
@@ -217,6 +215,13 @@ miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
     const double pca_error = summary->pca_error;
     miniml_model_forget_scores(fit->model);
     summary->pca_error = pca_error;
+    if (summary->variances && !fit->validation) { /* a PCA's error is the variance that is left */
+        double left = summary->total_variance;
+        for (size_t i = 0; i < summary->layers[0].outputs; i++)
+            left -= summary->variances[i];
+        summary->score = fmax(left, 0) * miniml_transform_error_unit(&fit->model->input);
+        return MINIML_OK;
+    }
     miniml_scorer scorer;
     const miniml_status status = score_rows(fit, &scorer, NULL);
     miniml_scorer_close(&scorer);
