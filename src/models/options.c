@@ -217,18 +217,6 @@ miniml_status miniml_options_take(miniml_options *options, const miniml_options 
 
 /* ---- From text ---- */
 
-/* Returns where the digits end; NULL if there are none, or they make more than `most`. */
-static const char *parse_whole(const char *text, uint64_t most, uint64_t *value) {
-    const char *at = text;
-    for (*value = 0; *at >= '0' && *at <= '9'; at++) {
-        const uint64_t digit = (uint64_t)(*at - '0');
-        if (*value > (most - digit) / 10)
-            return NULL;
-        *value = *value * 10 + digit;
-    }
-    return at == text ? NULL : at;
-}
-
 static bool parse_layers(miniml_options *options, const char *text) {
     memset(options->layers, 0, sizeof options->layers);
     options->layer_count = 0;
@@ -238,7 +226,7 @@ static bool parse_layers(miniml_options *options, const char *text) {
     }
     while (options->layer_count < MINIML_MAX_LAYERS) {
         uint64_t width = 0;
-        text = parse_whole(text + strspn(text, " "), MAX_WIDTH, &width);
+        text = miniml_parse_whole(text + strspn(text, " "), strchr(text, '\0'), MAX_WIDTH, &width);
         options->layers[options->layer_count++] = (size_t)width;
         if (!text || *text != ',')
             return text && !*text;
@@ -267,12 +255,13 @@ static bool parse(const option *entry, miniml_options *options, const char *text
     case OPTION_BATCH:
     case OPTION_COUNT: {
         const bool full = entry->type == OPTION_BATCH && strcmp(text, "full") == 0;
-        const bool read = automatic || full || parse_whole(text, INT32_MAX, &whole) == end;
+        const bool read =
+            automatic || full || miniml_parse_whole(text, end, INT32_MAX, &whole) == end;
         FIELD(size_t, options, entry) = full ? MINIML_FULL_BATCH : (size_t)whole;
         return read;
     }
     case OPTION_SEED:
-        return parse_whole(text, UINT64_MAX, &options->seed) == end;
+        return miniml_parse_whole(text, end, UINT64_MAX, &options->seed) == end;
     case OPTION_NUMBER: {
         double *value = &FIELD(double, options, entry);
         *value = MINIML_AUTO;

@@ -330,7 +330,8 @@ static miniml_status run_one(const miniml_model *model, miniml_output output, co
                              0,
                              row->sparse ? starts : NULL,
                              miniml_unconst(row->indexes),
-                             false};
+                             false,
+                             NULL};
     const miniml_subset one = {&x, NULL, 1, NULL};
     if (run_block(&way, (miniml_batch){&one, 0, 1}, miniml_align(scratch), result))
         return MINIML_OK;
