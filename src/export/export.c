@@ -13,10 +13,6 @@ miniml_status miniml_model_export(const miniml_model *model, const char *path,
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "cannot export to %.300s: the name must end in .h or .onnx", path);
 
-    if (miniml_model_format(model, MINIML_PAUSE_NONE) > 1)
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
-                           "a model with bounds, curves or members cannot be exported yet");
-
     miniml_sink sink;
     MINIML_TRY(miniml_sink_open(&sink, path, &model->runtime.allocator, error));
     float *cells = miniml_part_room(model);

@@ -2,18 +2,13 @@
 #ifndef MINIML_EXPORT_EXPORT_H
 #define MINIML_EXPORT_EXPORT_H
 
-#include "models/model.h"
+#include "export/fold.h"
 #include "text/buffer.h"
 
-/* `cells` is room for the model's largest layer. The header's names are made from `file_name`. */
+/* `cells` is room for the model's largest tensor. The header's names are made from `file_name`. */
 miniml_status miniml_export_header(miniml_buffer *out, const miniml_model *model, float *cells,
                                    const char *file_name, miniml_error *error);
 miniml_status miniml_export_onnx(miniml_buffer *out, const miniml_model *model, float *cells,
                                  miniml_error *error);
-
-/* Whether the model came from a table, whose medians then stand in for inputs that are NaN. */
-static inline bool miniml_export_fills(const miniml_model *model) {
-    return model->schema && model->schema->column_count > 0;
-}
 
 #endif

@@ -1,320 +1,308 @@
-/* A model as one C header. Users' text goes only into string literals, never into comments. */
-#include "export/export.h"
+/* A model as one C header: what the user calls, and then a row's way from its scaling, through the
+ * members, to the head. */
+#include "export/header.h"
 
+#include "export/export.h"
 #include "export/header_text.h"
 #include "models/options.h"
 #include "store/model_file.h"
-#include "text/number.h"
 
-#include <math.h>
-#include <string.h>
+#include <float.h>
 
-enum { MAX_LITERAL = 4095, NUMBERS_A_LINE = 6 }; /* the first is C99's limit */
-
-typedef struct header {
-    miniml_buffer *out;
-    const miniml_model *model;
-    float *cells;
-    char name[96];
-    bool overlong; /* a string is past MAX_LITERAL */
-} header;
-
-static bool is_digit(int c) {
-    return c >= '0' && c <= '9';
+static void emit(miniml_header *h, const char *text) {
+    miniml_source_text(&h->source, text);
 }
 
-/* "Tumours v2.h" gives Tumours_v2. Bytes past ASCII become hex, so that such names stay apart. */
-static void make_name(header *h, const char *file_name) {
-    size_t size = (size_t)snprintf(h->name, sizeof h->name, "model_");
-    const size_t start = size, length = strlen(file_name) - strlen(".h");
-    for (size_t i = 0; i < length && size + 3 <= sizeof h->name; i++) {
-        const unsigned char c = (unsigned char)file_name[i];
-        if (c >= 0x80)
-            size += (size_t)snprintf(h->name + size, 3, "%02x", c);
-        else if (is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'))
-            h->name[size++] = (char)c;
-        else if (h->name[size - 1] != '_')
-            h->name[size++] = '_';
-    }
-    size -= h->name[size - 1] == '_';
-    h->name[size] = '\0';
-    if (size > start && !is_digit(h->name[start]))
-        memmove(h->name, h->name + start, size - start + 1);
-}
-
-/* Writes `text` with the header's name for each `$`, and in capitals for each `@`. */
-static void emit(const header *h, const char *text) {
-    for (; *text; text++) {
-        if (*text != '$' && *text != '@') {
-            miniml_buffer_char(h->out, *text);
-            continue;
-        }
-        for (const char *c = h->name; *c; c++)
-            miniml_buffer_char(h->out, (char)(*text == '@' && *c >= 'a' ? *c - 'a' + 'A' : *c));
-    }
-}
-
-/* The same, around a number. */
-static void emit_number(const header *h, const char *before, size_t number, const char *after) {
-    emit(h, before);
-    miniml_buffer_unsigned(h->out, number);
-    emit(h, after);
-}
-
-static void emit_float(const header *h, float value) {
-    char text[MINIML_NUMBER_SIZE + 3];
-    size_t length = miniml_print_float(text, value);
-    if (!strpbrk(text, ".e"))
-        text[length++] = '.';
-    text[length++] = 'f';
-    miniml_buffer_add(h->out, text, length);
-}
-
-/* Ends an array's declaration with the transpose of a rows x columns matrix. */
-static void emit_cells(const header *h, const float *cells, size_t rows, size_t columns) {
-    emit_number(h, "[", rows * columns, "] = {");
-    size_t count = 0;
-    for (size_t column = 0; column < columns; column++)
-        for (size_t row = 0; row < rows; row++) {
-            miniml_buffer_text(h->out, count++ % NUMBERS_A_LINE ? " " : "\n    ");
-            emit_float(h, cells[row * columns + column]);
-            miniml_buffer_char(h->out, ',');
-        }
-    emit(h, "\n};\n\n");
-}
-
-static void emit_vector(const header *h, const char *name, const float *cells, size_t count) {
-    emit(h, "@_STATIC const float $_");
-    emit(h, name);
-    emit_cells(h, cells, count, 1);
-}
-
-/* One line of an array of strings, in plain ASCII. A bare `?` could start a trigraph. */
-static void emit_string(header *h, const char *text) {
-    h->overlong = h->overlong || strlen(text) > MAX_LITERAL;
-    emit(h, "    \"");
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (strchr("\"\\?", *c))
-            miniml_buffer_format(h->out, "\\%c", *c);
-        else if (*c < ' ' || *c > '~')
-            miniml_buffer_format(h->out, "\\%03o", *c);
-        else
-            miniml_buffer_char(h->out, (char)*c);
-    }
-    emit(h, "\",\n");
+static void define(miniml_header *h, const char *name, size_t number) {
+    miniml_source_format(&h->source, "#define @_%s %zu\n", name, number);
 }
 
 /* ---- What the user calls and reads ---- */
 
-static void emit_names(header *h, const char *declaration, size_t count,
+/* The checksum is in the guard, so two different models of one name clash instead of one silently
+ * standing in for the other. */
+static void emit_opening(miniml_header *h, const char *checksum) {
+    const miniml_summary *summary = &h->model->summary;
+    miniml_source_format(&h->source, "/* Exported by miniml: %s %zu",
+                         miniml_kind_name(summary->kind), summary->inputs);
+    for (size_t i = 0; i < summary->layer_count; i++)
+        miniml_source_format(&h->source, "-%zu", summary->layers[i].outputs);
+    emit(h, ". C99 or C++, with no library and no allocation.\n"
+            " * Give inputs in their own units; the scaling is inside. */\n");
+    for (int i = 0; i < 2; i++)
+        miniml_source_format(&h->source, "#%s @_H_%.*s\n", i ? "define" : "ifndef",
+                             MINIML_CHECKSUM_DIGITS, checksum);
+    emit(h, "\n");
+    emit(h, opening_text);
+}
+
+static void emit_names(miniml_header *h, const char *declaration, size_t count,
                        const char *name_of(const miniml_schema *, size_t), const char *stem) {
     emit(h, declaration);
     for (size_t i = 0; i < count; i++) {
         char numbered[32];
         (void)snprintf(numbered, sizeof numbered, "%s_%zu", stem, i + 1);
         const char *name = name_of(h->model->schema, i);
-        emit_string(h, name ? name : numbered);
+        miniml_source_string(&h->source, name ? name : numbered);
     }
-    emit(h, "};\n\n");
+    emit(h, count ? "" : "NULL");
+    miniml_source_end(&h->source);
 }
 
-static void emit_labels(header *h) {
-    const miniml_summary *summary = &h->model->summary;
+static void emit_labels(miniml_header *h) {
+    const miniml_head *head = &h->model->head;
+    if (head->classes[0] < -INT16_MAX || head->classes[head->class_count - 1] > INT16_MAX)
+        emit(h, "typedef char $_labels_need_a_32_bit_int[sizeof(int) >= 4 ? 1 : -1];\n");
     emit(h, "@_STATIC const int $_labels[@_OUTPUTS] = {");
-    for (size_t i = 0; i < summary->class_count; i++)
-        miniml_buffer_format(h->out, "%s%d,", i % NUMBERS_A_LINE ? " " : "\n    ",
-                             summary->classes[i]);
-    emit(h, "\n};\n\n@_STATIC const char *const $_label_names[@_OUTPUTS] = {\n");
-    for (size_t i = 0; i < summary->class_count; i++) {
+    for (size_t i = 0; i < head->class_count; i++)
+        miniml_source_integer(&h->source, head->classes[i]);
+    miniml_source_end(&h->source);
+    emit(h, "@_STATIC const char *const $_label_names[@_OUTPUTS] = {");
+    for (size_t i = 0; i < head->class_count; i++) {
         char number[16];
-        (void)snprintf(number, sizeof number, "%d", summary->classes[i]);
-        const char *name = miniml_model_label_name(h->model, summary->classes[i]);
-        emit_string(h, name ? name : number);
+        (void)snprintf(number, sizeof number, "%d", head->classes[i]);
+        const char *name = miniml_model_label_name(h->model, head->classes[i]);
+        miniml_source_string(&h->source, name ? name : number);
     }
-    emit(h, "};\n\n");
+    miniml_source_end(&h->source);
 }
 
-/* A model that has not been through a whole fit has none. */
-static void emit_thresholds(const header *h) {
-    float thresholds[MINIML_COUNT(h->model->summary.thresholds)];
-    for (size_t i = 0; i < MINIML_COUNT(thresholds); i++) {
-        if (!(fabs(h->model->summary.thresholds[i]) <= 3.4e38))
-            return;
-        thresholds[i] = (float)h->model->summary.thresholds[i];
-    }
-    emit(h, "/* The 50th, 99th and 99.9th percentile of $_error when the model was fitted. */\n");
-    emit_vector(h, "thresholds", thresholds, MINIML_COUNT(thresholds));
-}
-
-static void emit_interface(header *h) {
-    const miniml_summary *summary = &h->model->summary;
-    const size_t outputs = miniml_model_width(h->model, MINIML_OUTPUT_ANSWER);
-    emit_number(h, "#define @_INPUTS ", summary->inputs, "\n");
-    emit_number(h, "#define @_OUTPUTS ", outputs, "\n\n");
-    emit(h, summary->kind == MINIML_KIND_CLASSIFIER  ? classifier_calls_text
-            : summary->kind == MINIML_KIND_REGRESSOR ? regressor_calls_text
-                                                     : coder_calls_text);
-
-    emit(h,
-         "/* The inputs in order. One named column=category is 1 for that category, else 0. */\n");
-    emit_names(h, "@_STATIC const char *const $_input_names[@_INPUTS] = {\n", summary->inputs,
-               miniml_schema_input_name, "input");
-    if (summary->kind == MINIML_KIND_CLASSIFIER)
-        emit_labels(h);
-    else if (summary->kind == MINIML_KIND_REGRESSOR)
-        emit_names(h, "@_STATIC const char *const $_output_names[@_OUTPUTS] = {\n", outputs,
-                   miniml_schema_target_name, "value");
-    else
-        emit_thresholds(h);
-}
-
-/* ---- The numbers and the code behind it ---- */
-
-static bool is_shifted(const miniml_transform *scaler) {
-    return scaler->kind == MINIML_SCALE_STANDARD || scaler->kind == MINIML_SCALE_SHARED;
-}
-
-static void emit_scaling(const header *h) {
-    const miniml_transform *input = &h->model->input, *target = &h->model->head.target;
-    const bool fills = miniml_export_fills(h->model), tfidf = input->kind == MINIML_SCALE_TFIDF;
-    if (fills) {
-        for (size_t i = 0; i < input->width; i++)
-            h->cells[i] = miniml_schema_fill(h->model->schema, i);
-        emit(h, "/* These stand in for inputs that are NaN. */\n");
-        emit_vector(h, "medians", h->cells, input->width);
-    }
-    if (is_shifted(input))
-        emit_vector(h, "input_offsets", input->offsets, input->width);
-    if (input->kind != MINIML_SCALE_NONE)
-        emit_vector(h, "input_factors", input->factors, input->width);
-    if (target->width) {
-        emit_vector(h, "target_offsets", target->offsets, target->width);
-        emit_vector(h, "target_factors", target->factors, target->width);
-    }
-    emit(h, tfidf ? tfidf_maths_text : "");
-    emit(h, scale_opening_text);
-    emit(h, fills ? filled_cell_text : plain_cell_text);
-    emit(h, tfidf ? tfidf_scaling_text : is_shifted(input) ? linear_scaling_text : no_scaling_text);
-}
-
-static void emit_weights(const header *h) {
-    const miniml_network *network = &h->model->network;
-    for (size_t i = 0; i < network->depth && !h->out->failure; i++) {
-        const miniml_layer *layer = &network->layers[i];
-        miniml_network_get(network, network->parameters, i, h->cells, NULL);
-        emit_number(h, "static const float $_weights_", i, "");
-        emit_cells(h, h->cells, layer->outputs, layer->inputs);
-        miniml_network_get(network, network->parameters, i, NULL, h->cells);
-        emit_number(h, "static const float $_biases_", i, "");
-        emit_cells(h, h->cells, layer->outputs, 1);
-    }
-}
-
-/* Only those that the model uses. */
-static void emit_activations(const header *h) {
-    bool used[MINIML_ACTIVATION_SOFTMAX + 1] = {false};
-    for (size_t i = 0; i < h->model->network.depth; i++)
-        used[h->model->network.layers[i].activation] = true;
-    const bool sigmoid = used[MINIML_ACTIVATION_SIGMOID], tangent = used[MINIML_ACTIVATION_TANH];
-    const bool softmax = used[MINIML_ACTIVATION_SOFTMAX];
-    emit(h, sigmoid || tangent || softmax ? decay_text : "");
-    emit(h, h->model->summary.kind == MINIML_KIND_CLASSIFIER ? largest_text : "");
-    emit(h, used[MINIML_ACTIVATION_RELU] ? relu_text : "");
-    emit(h, sigmoid ? sigmoid_text : "");
-    emit(h, tangent ? tanh_text : "");
-    emit(h, softmax ? softmax_text : "");
-}
-
-/* A function that runs the layers from `begin` up to `end`. Layer i turns x<i> into x<i + 1>. */
-static void emit_layers(const header *h, const char *name, size_t begin, size_t end) {
-    miniml_buffer_format(h->out, "static inline void %s_%s(const float *x%zu, float *x%zu) {\n",
-                         h->name, name, begin, end);
-    for (size_t i = begin; i < end; i++) {
-        const miniml_layer *layer = &h->model->network.layers[i];
-        if (i + 1 < end)
-            miniml_buffer_format(h->out, "    float x%zu[%zu];\n", i + 1, layer->outputs);
-        miniml_buffer_format(
-            h->out, "    %s_dense(x%zu, %zu, %s_weights_%zu, %s_biases_%zu, x%zu, %zu);\n", h->name,
-            i, layer->inputs, h->name, i, h->name, i, i + 1, layer->outputs);
-        if (layer->activation != MINIML_ACTIVATION_LINEAR)
-            miniml_buffer_format(h->out, "    %s_%s(x%zu, %zu);\n", h->name,
-                                 miniml_options_word("output_activation", layer->activation), i + 1,
-                                 layer->outputs);
-    }
-    emit(h, "}\n\n");
-}
-
-static void emit_classifier(const header *h) {
-    const miniml_network *network = &h->model->network;
-    const miniml_layer *last = &network->layers[network->depth - 1];
-    emit_layers(h, "network", 0, network->depth);
-    emit(h, classifier_opening_text);
-    if (last->activation == MINIML_ACTIVATION_TANH)
-        emit_number(h, "    for (size_t j = 0; j < ", last->outputs,
-                    "; j++)\n        p[j] = 0.5f * p[j] + 0.5f;\n");
-    if (last->outputs == 1)
-        emit(h, "    p[1] = p[0];\n    p[0] = 1.0f - p[1];\n");
-    else if (last->activation != MINIML_ACTIVATION_SOFTMAX)
-        emit(h, "    $_share(p, @_OUTPUTS);\n");
-    emit(h, classifier_closing_text);
-}
-
-static void emit_coder(const header *h) {
-    const miniml_transform *input = &h->model->input;
-    emit_layers(h, "encoder", 0, h->model->summary.encoder_layers);
-    emit_layers(h, "decoder", h->model->summary.encoder_layers, h->model->network.depth);
-    emit(h, "static const float $_error_unit = ");
-    emit_float(h, input->kind == MINIML_SCALE_SHARED ? input->factors[0] : 1);
-    emit(h, ";\n\n");
-    emit(h, coder_text);
-    emit(h, is_shifted(input) ? unscale_text : "");
-    emit(h, "}\n\n");
-}
-
-/* The checksum is in the guard, so two different models of one name clash instead of one silently
- * standing in for the other. */
-static void emit_opening(const header *h, const char *checksum) {
-    const miniml_summary *summary = &h->model->summary;
-    miniml_buffer_format(h->out, "/* Exported by miniml: %s %zu", miniml_kind_name(summary->kind),
-                         summary->inputs);
-    for (size_t i = 0; i < summary->layer_count; i++)
-        emit_number(h, "-", summary->layers[i].outputs, "");
-    emit(h, ". C99 or C++, with no library and no allocation.\n"
-            " * Give inputs in their own units; the scaling is inside. */\n");
-    for (int i = 0; i < 2; i++) {
-        emit(h, i == 0 ? "#ifndef @_H_" : "#define @_H_");
-        miniml_buffer_format(h->out, "%.*s\n", MINIML_CHECKSUM_DIGITS, checksum);
-    }
+/* A fit records only those that it had the rows for. */
+static void emit_thresholds(miniml_header *h) {
+    const double *thresholds = h->model->summary.thresholds;
+    size_t count = 0;
+    while (count < MINIML_COUNT(h->model->summary.thresholds) &&
+           fabs(thresholds[count]) <= (double)FLT_MAX)
+        count++;
+    define(h, "THRESHOLDS", count);
     emit(h, "\n");
-    emit(h, opening_text);
+    if (count == 0)
+        return;
+    emit(h, "/* The 50th, 99th and 99.9th percentile of $_error, as far as the fit could tell. */\n"
+            "@_STATIC const float $_thresholds[@_THRESHOLDS] = {");
+    for (size_t i = 0; i < count; i++)
+        miniml_source_float(&h->source, (float)thresholds[i]);
+    miniml_source_end(&h->source);
+}
+
+static void emit_interface(miniml_header *h) {
+    const miniml_model *model = h->model;
+    const size_t outputs = miniml_model_width(model, MINIML_OUTPUT_ANSWER);
+    const size_t hashed = model->schema ? model->schema->word_inputs : 0;
+    define(h, "INPUTS", model->input.width);
+    define(h, "OUTPUTS", outputs);
+    emit(h, "\n");
+    emit(h, model->head.class_count        ? classifier_calls_text
+            : miniml_model_has_code(model) ? coder_calls_text
+                                           : regressor_calls_text);
+
+    emit(h, "/* The inputs in order. One named column=category is 1 for that category, else 0.");
+    emit(h,
+         hashed ? "\n * The last are counts of hashed words, whose names are NULL. */\n" : " */\n");
+    emit_names(h, "@_STATIC const char *const $_input_names[@_INPUTS] = {",
+               model->input.width - hashed, miniml_schema_input_name, "input");
+    if (model->head.class_count)
+        emit_labels(h);
+    else if (miniml_model_has_code(model))
+        emit_thresholds(h);
+    else
+        emit_names(h, "@_STATIC const char *const $_output_names[@_OUTPUTS] = {", outputs,
+                   miniml_schema_target_name, "value");
+}
+
+/* ---- Sizes and routines ---- */
+
+static void emit_sizes(miniml_header *h) {
+    const miniml_network *network = &h->model->network;
+    define(h, "NUMBERS", miniml_transform_numbers(&h->model->input));
+    define(h, "FEATURES", network->layers[0].inputs);
+    define(h, "UNITS", h->model->head.units);
+    define(h, "MEMBERS", network->members);
+    if (network->curves.inputs)
+        define(h, "SQUASH", MINIML_SQUASH);
+    emit(h, "\n");
+}
+
+/* Only those that the model can use. */
+static void emit_routines(miniml_header *h) {
+    const miniml_model *model = h->model;
+    bool used[MINIML_ACTIVATION_EXP + 1] = {false};
+    for (size_t i = 0; i < model->network.depth; i++)
+        used[model->network.layers[i].activation] = true;
+    const bool classifier = model->head.class_count > 0, words = model->input.words > 0;
+    const bool squashes = model->network.curves.inputs > 0;
+    const bool sigmoid = used[MINIML_ACTIVATION_SIGMOID] || used[MINIML_ACTIVATION_TANH];
+    const bool needed[MINIML_ROUTINES] = {[MINIML_ROUTINE_BASICS] = true,
+                                          [MINIML_ROUTINE_DECAY] =
+                                              classifier || sigmoid || used[MINIML_ACTIVATION_EXP],
+                                          [MINIML_ROUTINE_ROOT] = words || squashes,
+                                          [MINIML_ROUTINE_WORDS] = words,
+                                          [MINIML_ROUTINE_SQUASH] = squashes,
+                                          [MINIML_ROUTINE_SIGMOID] = sigmoid,
+                                          [MINIML_ROUTINE_TANH] = used[MINIML_ACTIVATION_TANH],
+                                          [MINIML_ROUTINE_EXP] = used[MINIML_ACTIVATION_EXP],
+                                          [MINIML_ROUTINE_SHARE] = classifier};
+    for (int routine = 0; routine < MINIML_ROUTINES; routine++)
+        if (needed[routine])
+            miniml_floats_routine(h, (miniml_routine)routine);
+    emit(h, used[MINIML_ACTIVATION_RELU] ? relu_text : "");
+    emit(h, classifier ? largest_text : "");
+    emit(h, classifier ? softmax_text : "");
+}
+
+static void emit_activation(miniml_header *h, int activation, const char *cells, size_t count) {
+    if (activation != MINIML_ACTIVATION_LINEAR)
+        miniml_source_format(&h->source, "    $_%s~(%s, %zu);\n",
+                             miniml_options_word("output_activation", activation), cells, count);
+}
+
+/* ---- The network ---- */
+
+static void emit_bounds(miniml_header *h) {
+    const miniml_transform *input = &h->model->input;
+    for (int upper = 0; upper < 2; upper++) {
+        miniml_source_array(&h->source, "^", upper ? "highs" : "lows");
+        for (size_t i = 0; i < miniml_transform_numbers(input); i++)
+            miniml_source_float(&h->source, miniml_fold_bound(input, i, upper));
+        miniml_source_end(&h->source);
+    }
+}
+
+static void emit_curves(miniml_header *h) {
+    const miniml_network *network = &h->model->network;
+    size_t knots = 0;
+    miniml_source_array(&h->source, "int32_t", "curved");
+    for (size_t c = 0; c < network->curves.count; c++)
+        miniml_source_integer(&h->source, network->curves.columns[c]);
+    miniml_source_end(&h->source);
+    miniml_source_array(&h->source, "int8_t", "knot_counts");
+    for (size_t c = 0; c < network->curves.count; c++) {
+        const size_t count = miniml_fold_curve(network, 0, c).count;
+        miniml_source_integer(&h->source, (int64_t)count);
+        knots += count;
+    }
+    miniml_source_end(&h->source);
+    define(h, "CURVED", network->curves.count);
+    define(h, "KNOTS", knots);
+    emit(h, "\n");
+    miniml_floats_curves(h);
+    emit(h, curves_text);
+}
+
+/* A function that runs a member's layers from `begin` up to `end`. Layer i turns x<i> into
+ * x<i + 1>. The very last leaves its sums, for the head. */
+static void emit_layers(miniml_header *h, const char *name, size_t begin, size_t end) {
+    const miniml_network *network = &h->model->network;
+    const bool curved = network->curves.count > 0;
+    miniml_source_format(&h->source,
+                         "static inline void $_%s_layers~(size_t member, %s^ *x%zu, ^ *x%zu) {\n",
+                         name, curved ? "" : "const ", begin, end);
+    emit(h, curved ? "    $_curves~(member, x0);\n" : "");
+    for (size_t i = begin; i < end; i++) {
+        const miniml_layer *layer = &network->layers[i];
+        char cells[24];
+        (void)snprintf(cells, sizeof cells, "x%zu", i + 1);
+        if (i + 1 < end)
+            miniml_source_format(&h->source, "    ^ %s[%zu];\n", cells, layer->outputs);
+        miniml_source_format(&h->source,
+                             "    $_dense~(member, x%zu, %zu, @_LAYER(%zu), %s, %zu);\n", i,
+                             layer->inputs, i, cells, layer->outputs);
+        if (i + 1 < network->depth)
+            emit_activation(h, layer->activation, cells, layer->outputs);
+    }
+    emit(h, "}\n\n");
+}
+
+static bool is_bounded(const miniml_transform *input) {
+    return input->lows && miniml_transform_numbers(input) > 0;
+}
+
+/* Opens a function from the scaled row `x`, which it uses up, to `y`. */
+static void emit_entry(miniml_header *h, const char *name, size_t end) {
+    emit_layers(h, name, 0, end);
+    miniml_source_format(&h->source, "static inline void $_%s~(^ *x, ^ *y) {\n", name);
+    emit(h, is_bounded(&h->model->input) ? bound_text : "");
+    emit(h, h->model->network.curves.inputs ? squash_inputs_text : "");
+}
+
+/* $_network gives the members' mean sums. A model with a code has $_encoder and $_decoder. */
+static void emit_network(miniml_header *h) {
+    const miniml_model *model = h->model;
+    if (is_bounded(&model->input))
+        emit_bounds(h);
+    if (model->network.curves.count)
+        emit_curves(h);
+    miniml_floats_layers(h);
+    if (miniml_model_has_code(model)) {
+        emit_entry(h, "encoder", model->encoder_layers);
+        emit(h, "    $_encoder_layers~(0, x, y);\n}\n\n");
+        emit_layers(h, "decoder", model->encoder_layers, model->network.depth);
+        emit(h, "static inline void $_decoder~(const ^ *x, ^ *y) {\n"
+                "    $_decoder_layers~(0, x, y);\n");
+        emit_activation(h, model->head.activation, "y", model->head.units);
+    } else {
+        emit_entry(h, "network", model->network.depth);
+        emit(h, model->network.members > 1 ? mean_text : "    $_network_layers~(0, x, y);\n");
+    }
+    emit(h, "}\n\n");
+}
+
+/* ---- The head ---- */
+
+static void emit_probabilities(miniml_header *h) {
+    const miniml_head *head = &h->model->head;
+    if (head->units == 1) {
+        miniml_source_format(&h->source, "    p[1] = %d * p[0];\n    p[0] = 0;\n",
+                             (int)miniml_fold_gain(head));
+        emit_activation(h, MINIML_ACTIVATION_SOFTMAX, "p", head->class_count);
+        return;
+    }
+    emit_activation(h, head->activation, "p", head->units);
+    if (head->activation == MINIML_ACTIVATION_TANH)
+        emit(h, "    for (size_t j = 0; j < @_OUTPUTS; j++)\n        p[j] += $_ratio~(1, 1);\n");
+    if (head->activation != MINIML_ACTIVATION_SOFTMAX)
+        emit(h, "    $_share~(p, @_OUTPUTS);\n");
+}
+
+static void emit_calls(miniml_header *h) {
+    const miniml_head *head = &h->model->head;
+    if (head->class_count) {
+        emit(h, classifier_opening_text);
+        emit_probabilities(h);
+        emit(h, classifier_closing_text);
+        emit(h, label_name_text);
+        return;
+    }
+    miniml_floats_unscale(h);
+    if (miniml_model_has_code(h->model)) {
+        emit(h, coder_text);
+        emit(h, decode_text);
+    } else {
+        emit(h, regressor_opening_text);
+        emit_activation(h, head->activation, "values", head->units);
+        emit(h, regressor_closing_text);
+    }
 }
 
 miniml_status miniml_export_header(miniml_buffer *out, const miniml_model *model, float *cells,
                                    const char *file_name, miniml_error *error) {
     char checksum[MINIML_CHECKSUM_DIGITS];
     MINIML_TRY(miniml_model_checksum(model, checksum, error));
-    header h = {.out = out, .model = model};
+    miniml_header h = {.source = miniml_source_start(out, file_name), .model = model};
     h.cells = cells;
-    make_name(&h, file_name);
     emit_opening(&h, checksum);
     emit_interface(&h);
-    if (h.overlong)
+    if (h.source.overlong)
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT,
-                           "a column's name or a label is past C's limit of %d bytes", MAX_LITERAL);
+                           "a column's name or a label is past C's limit of %d bytes",
+                           MINIML_LONGEST_LITERAL);
 
-    emit(&h, "/* ---- The rest is internal ---- */\n\n");
-    emit_scaling(&h);
-    emit_weights(&h);
-    emit(&h, dense_text);
-    emit_activations(&h);
-    if (model->summary.kind == MINIML_KIND_CLASSIFIER) {
-        emit_classifier(&h);
-    } else if (model->summary.kind == MINIML_KIND_REGRESSOR) {
-        emit_layers(&h, "network", 0, model->network.depth);
-        emit(&h, regressor_text);
-    } else {
-        emit_coder(&h);
-    }
+    emit(&h, flash_text);
+    emit_sizes(&h);
+    emit_routines(&h);
+    miniml_floats_scale(&h);
+    emit_network(&h);
+    emit_calls(&h);
     emit(&h, "#endif\n");
     return MINIML_OK;
 }

@@ -1,7 +1,6 @@
-/* The fixed parts of an exported C header. `$` stands for the header's name, and `@` for that name
- * in capitals. The header brings its own exp, log and square root, so it links to nothing. */
-#ifndef MINIML_EXPORT_EXPORT_HEADER_TEXT_H
-#define MINIML_EXPORT_EXPORT_HEADER_TEXT_H
+/* The templates of an exported header that serve both kinds of arithmetic. See source.h. */
+#ifndef MINIML_EXPORT_HEADER_TEXT_H
+#define MINIML_EXPORT_HEADER_TEXT_H
 
 /* clang-format off */
 
@@ -16,158 +15,90 @@ static const char opening_text[] =
     "#endif\n"
     "\n";
 
-/* ---- Layers ---- */
-
-static const char dense_text[] =
-    "/* `weights` is inputs x outputs. */\n"
-    "static inline void $_dense(const float *x, size_t inputs, const float *weights,\n"
-    "        const float *biases, float *y, size_t outputs) {\n"
-    "    for (size_t j = 0; j < outputs; j++)\n"
-    "        y[j] = 0.0f;\n"
-    "    for (size_t i = 0; i < inputs; i++, weights += outputs) {\n"
-    "        const float cell = x[i];\n"
-    "        if (cell >= 0.0f && cell <= 0.0f)\n"
-    "            continue;\n"
-    "        for (size_t j = 0; j < outputs; j++)\n"
-    "            y[j] += cell * weights[j];\n"
-    "    }\n"
-    "    for (size_t j = 0; j < outputs; j++)\n"
-    "        y[j] += biases[j];\n"
-    "}\n"
+static const char flash_text[] =
+    "/* ---- The rest is internal ---- */\n"
+    "\n"
+    "#ifdef __AVR__ /* whose flash has addresses of its own */\n"
+    "#include <avr/pgmspace.h>\n"
+    "#define @_FLASH PROGMEM\n"
+    "#define @_READ_float(cell) pgm_read_float(&(cell))\n"
+    "#define @_READ_int32_t(cell) ((int32_t)pgm_read_dword(&(cell)))\n"
+    "#define @_READ_int16_t(cell) ((int16_t)pgm_read_word(&(cell)))\n"
+    "#define @_READ_int8_t(cell) ((int8_t)pgm_read_byte(&(cell)))\n"
+    "#define @_READ(type, cell) @_READ_##type(cell)\n"
+    "#else\n"
+    "#define @_FLASH\n"
+    "#define @_READ(type, cell) (cell)\n"
+    "#endif\n"
     "\n";
 
-static const char decay_text[] =
-    "/* exp(-|x|), as 2^-n exp(r) with a small r. */\n"
-    "static inline float $_decay(float x) {\n"
-    "    x = x < 0.0f ? -x : x;\n"
-    "    if (!(x < 87.0f))\n"
-    "        return x >= 87.0f ? 0.0f : x;\n"
-    "    int n = (int)(x * 1.442695f + 0.5f);\n"
-    "    const float r = ((float)n * 0.693359375f - x) - (float)n * 2.1219444e-4f;\n"
-    "    float y = 1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720));\n"
-    "    y = 1.0f + r * (1.0f + r * (0.5f + r * (1.0f / 6 + r * y)));\n"
-    "    for (float power = 0.5f; n > 0; n /= 2, power *= power)\n"
-    "        y *= n % 2 ? power : 1.0f;\n"
-    "    return y;\n"
+/* ---- The network ---- */
+
+static const char bound_text[] =
+    "    for (size_t i = 0; i < @_NUMBERS; i++) {\n"
+    "        const ^ low = @_READ(^, $_lows[i]), high = @_READ(^, $_highs[i]);\n"
+    "        x[i] = x[i] < low ? low : x[i] > high ? high : x[i];\n"
+    "    }\n";
+
+static const char squash_inputs_text[] =
+    "    for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "        x[i] = $_squash~(x[i]);\n";
+
+static const char curves_text[] =
+    "/* Puts a member's two curves of each curved input after the inputs. */\n"
+    "static inline void $_curves~(size_t member, ^ *x) {\n"
+    "    size_t first = 0;\n"
+    "    for (size_t c = 0; c < @_CURVED; c++) {\n"
+    "        const ^ cell = x[@_READ(int32_t, $_curved[c])];\n"
+    "        size_t count = (size_t)@_READ(int8_t, $_knot_counts[c]), low = first;\n"
+    "        first += count;\n"
+    "        for (; count > 1; count -= count / 2)\n"
+    "            low += $_knot(low + count / 2) <= cell ? count / 2 : 0;\n"
+    "        const ^ along = cell - $_knot(low);\n"
+    "        const size_t high = along > 0 && low + 1 < first ? low + 1 : low;\n"
+    "        const ^ share = high > low ? $_ratio~(along, $_knot(high) - $_knot(low)) : 0;\n"
+    "        for (size_t k = 0; k < 2; k++) {\n"
+    "            const size_t at = (2 * member + k) * @_KNOTS;\n"
+    "            x[@_INPUTS + k * @_CURVED + c] = $_between(at + low, at + high, share);\n"
+    "        }\n"
+    "    }\n"
     "}\n"
     "\n";
 
 static const char relu_text[] =
-    "static inline void $_relu(float *y, size_t count) {\n"
+    "static inline void $_relu~(^ *y, size_t count) {\n"
     "    for (size_t j = 0; j < count; j++)\n"
-    "        y[j] = y[j] < 0.0f ? 0.0f : y[j];\n"
-    "}\n"
-    "\n";
-
-static const char sigmoid_text[] =
-    "static inline void $_sigmoid(float *y, size_t count) {\n"
-    "    for (size_t j = 0; j < count; j++) {\n"
-    "        const float e = $_decay(y[j]);\n"
-    "        y[j] = (y[j] < 0.0f ? e : 1.0f) / (1.0f + e);\n"
-    "    }\n"
-    "}\n"
-    "\n";
-
-static const char tanh_text[] =
-    "static inline void $_tanh(float *y, size_t count) {\n"
-    "    for (size_t j = 0; j < count; j++) {\n"
-    "        const float x = y[j], s = x * x, e = $_decay(2.0f * x);\n"
-    "        if (s < 0.04f)\n"
-    "            y[j] = x - x * s * (1.0f / 3 - s * (2.0f / 15 - s * (17.0f / 315)));\n"
-    "        else\n"
-    "            y[j] = (x < 0.0f ? e - 1.0f : 1.0f - e) / (1.0f + e);\n"
-    "    }\n"
+    "        y[j] = y[j] < 0 ? 0 : y[j];\n"
     "}\n"
     "\n";
 
 static const char largest_text[] =
-    "static inline size_t $_largest(const float *y, size_t count) {\n"
+    "static inline size_t $_largest~(const ^ *y, size_t count) {\n"
     "    size_t best = 0;\n"
     "    for (size_t j = 1; j < count; j++)\n"
     "        best = y[j] > y[best] ? j : best;\n"
     "    return best;\n"
     "}\n"
-    "\n"
-    "static inline void $_share(float *y, size_t count) {\n"
-    "    float sum = 0.0f;\n"
-    "    for (size_t j = 0; j < count; j++)\n"
-    "        sum += y[j];\n"
-    "    for (size_t j = 0; j < count; j++)\n"
-    "        y[j] = sum <= 0.0f ? 1.0f / (float)count : y[j] / sum;\n"
-    "}\n"
     "\n";
 
 static const char softmax_text[] =
-    "static inline void $_softmax(float *y, size_t count) {\n"
-    "    const float top = y[$_largest(y, count)];\n"
+    "static inline void $_softmax~(^ *y, size_t count) {\n"
+    "    const ^ top = y[$_largest~(y, count)];\n"
     "    for (size_t j = 0; j < count; j++)\n"
-    "        y[j] = $_decay(top - y[j]);\n"
-    "    $_share(y, count);\n"
+    "        y[j] = $_decay~(top - y[j]);\n"
+    "    $_share~(y, count);\n"
     "}\n"
     "\n";
 
-/* ---- Scaling ---- */
-
-static const char tfidf_maths_text[] =
-    "/* log(1 + x), as n log(2) + 2 atanh(z) with a small z. */\n"
-    "static inline float $_log1p(float x) {\n"
-    "    float u = 1.0f + x;\n"
-    "    int n = 0;\n"
-    "    for (; u > 1.4142135f && n < 128; n++)\n"
-    "        u *= 0.5f;\n"
-    "    const float z = n ? (u - 1.0f) / (u + 1.0f) : x / (2.0f + x), s = z * z;\n"
-    "    const float tail = s * (1.0f / 3 + s * (1.0f / 5 + s * (1.0f / 7 + s * (1.0f / 9))));\n"
-    "    return (float)n * 0.6931472f + 2.0f * (z + z * tail);\n"
-    "}\n"
-    "\n"
-    "/* Dividing by the largest cell first keeps the squares from vanishing. */\n"
-    "static inline void $_unit_length(float *y, size_t count) {\n"
-    "    float top = 0.0f, sum = 0.0f;\n"
-    "    for (size_t j = 0; j < count; j++)\n"
-    "        top = y[j] > top ? y[j] : top;\n"
-    "    if (top <= 0.0f)\n"
-    "        return;\n"
-    "    for (size_t j = 0; j < count; j++)\n"
-    "        sum += (y[j] / top) * (y[j] / top);\n"
-    "    float root = sum; /* Newton's steps come down to the square root from above */\n"
-    "    while (0.5f * (root + sum / root) < root)\n"
-    "        root = 0.5f * (root + sum / root);\n"
-    "    for (size_t j = 0; j < count; j++)\n"
-    "        y[j] /= top * root;\n"
-    "}\n"
-    "\n";
-
-static const char scale_opening_text[] =
-    "static inline void $_scale(const float *input, float *scaled) {\n"
-    "    for (size_t i = 0; i < @_INPUTS; i++) {\n";
-
-static const char plain_cell_text[] =
-    "        const float x = input[i];\n";
-
-static const char filled_cell_text[] =
-    "        uint32_t bits = 0; /* they tell a NaN even under -ffast-math */\n"
-    "        for (size_t b = 0; b < sizeof bits; b++)\n"
-    "            ((unsigned char *)&bits)[b] = ((const unsigned char *)&input[i])[b];\n"
-    "        const float x = (bits & 0x7FFFFFFFu) > 0x7F800000u ? $_medians[i] : input[i];\n";
-
-static const char no_scaling_text[] =
-    "        scaled[i] = x;\n"
-    "    }\n"
-    "}\n"
-    "\n";
-
-static const char linear_scaling_text[] =
-    "        scaled[i] = (x - $_input_offsets[i]) * $_input_factors[i];\n"
-    "    }\n"
-    "}\n"
-    "\n";
-
-static const char tfidf_scaling_text[] =
-    "        scaled[i] = x <= 0.0f ? 0.0f : $_log1p(x) * $_input_factors[i];\n"
-    "    }\n"
-    "    $_unit_length(scaled, @_INPUTS);\n"
-    "}\n"
-    "\n";
+static const char mean_text[] =
+    "    for (size_t j = 0; j < @_UNITS; j++)\n"
+    "        y[j] = 0;\n"
+    "    for (size_t member = 0; member < @_MEMBERS; member++) {\n"
+    "        ^ sums[@_UNITS];\n"
+    "        $_network_layers~(member, x, sums);\n"
+    "        for (size_t j = 0; j < @_UNITS; j++)\n"
+    "            y[j] += sums[j] / @_MEMBERS;\n"
+    "    }\n";
 
 /* ---- Classifier ---- */
 
@@ -181,17 +112,19 @@ static const char classifier_calls_text[] =
     "\n";
 
 static const char classifier_opening_text[] =
-    "static int $_predict(const float *input, float *probabilities) {\n"
-    "    float scaled[@_INPUTS], p[@_OUTPUTS];\n"
-    "    $_scale(input, scaled);\n"
-    "    $_network(scaled, p);\n";
+    "static int $_predict~(const ^ *input, ^ *probabilities) {\n"
+    "    ^ x[@_FEATURES], p[@_OUTPUTS];\n"
+    "    $_scale~(input, x);\n"
+    "    $_network~(x, p);\n";
 
 static const char classifier_closing_text[] =
     "    for (size_t j = 0; probabilities && j < @_OUTPUTS; j++)\n"
     "        probabilities[j] = p[j];\n"
-    "    return $_labels[$_largest(p, @_OUTPUTS)];\n"
+    "    return $_labels[$_largest~(p, @_OUTPUTS)];\n"
     "}\n"
-    "\n"
+    "\n";
+
+static const char label_name_text[] =
     "static const char *$_label_name(int label) {\n"
     "    for (size_t j = 0; j < @_OUTPUTS; j++)\n"
     "        if ($_labels[j] == label)\n"
@@ -207,13 +140,14 @@ static const char regressor_calls_text[] =
     "@_STATIC void $_predict(const float *input, float *values);\n"
     "\n";
 
-static const char regressor_text[] =
-    "static void $_predict(const float *input, float *values) {\n"
-    "    float scaled[@_INPUTS];\n"
-    "    $_scale(input, scaled);\n"
-    "    $_network(scaled, values);\n"
-    "    for (size_t j = 0; j < @_OUTPUTS; j++)\n"
-    "        values[j] = values[j] / $_target_factors[j] + $_target_offsets[j];\n"
+static const char regressor_opening_text[] =
+    "static void $_predict~(const ^ *input, ^ *values) {\n"
+    "    ^ x[@_FEATURES];\n"
+    "    $_scale~(input, x);\n"
+    "    $_network~(x, values);\n";
+
+static const char regressor_closing_text[] =
+    "    $_unscale~(values);\n"
     "}\n"
     "\n";
 
@@ -230,10 +164,28 @@ static const char coder_calls_text[] =
     "\n";
 
 static const char coder_text[] =
-    "static void $_encode(const float *input, float *code) {\n"
-    "    float scaled[@_INPUTS];\n"
-    "    $_scale(input, scaled);\n"
-    "    $_encoder(scaled, code);\n"
+    "static void $_encode~(const ^ *input, ^ *code) {\n"
+    "    ^ x[@_INPUTS];\n"
+    "    $_scale~(input, x);\n"
+    "    $_encoder~(x, code);\n"
+    "}\n"
+    "\n"
+    "/* A far cell is held back on its way in, but counts in full as an error. */\n"
+    "static ^ $_error~(const ^ *input) {\n"
+    "    ^ scaled[@_INPUTS], x[@_INPUTS], code[@_OUTPUTS];\n"
+    "    $_scale~(input, scaled);\n"
+    "    for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "        x[i] = scaled[i];\n"
+    "    $_encoder~(x, code);\n"
+    "    $_decoder~(code, x);\n"
+    "    return $_distance~(x, scaled);\n"
+    "}\n"
+    "\n";
+
+static const char decode_text[] =
+    "static void $_decode(const float *code, float *reconstruction) {\n"
+    "    $_decoder(code, reconstruction);\n"
+    "    $_unscale(reconstruction);\n"
     "}\n"
     "\n"
     "static void $_reconstruct(const float *input, float *reconstruction) {\n"
@@ -241,25 +193,7 @@ static const char coder_text[] =
     "    $_encode(input, code);\n"
     "    $_decode(code, reconstruction);\n"
     "}\n"
-    "\n"
-    "static float $_error(const float *input) {\n"
-    "    float scaled[@_INPUTS], code[@_OUTPUTS], again[@_INPUTS], sum = 0.0f;\n"
-    "    $_scale(input, scaled);\n"
-    "    $_encoder(scaled, code);\n"
-    "    $_decoder(code, again);\n"
-    "    for (size_t i = 0; i < @_INPUTS; i++) {\n"
-    "        const float miss = (again[i] - scaled[i]) / $_error_unit;\n"
-    "        sum += miss * miss;\n"
-    "    }\n"
-    "    return sum;\n"
-    "}\n"
-    "\n"
-    "static void $_decode(const float *code, float *reconstruction) {\n"
-    "    $_decoder(code, reconstruction);\n";
-
-static const char unscale_text[] =
-    "    for (size_t i = 0; i < @_INPUTS; i++)\n"
-    "        reconstruction[i] = reconstruction[i] / $_input_factors[i] + $_input_offsets[i];\n";
+    "\n";
 
 /* clang-format on */
 

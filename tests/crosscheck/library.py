@@ -16,6 +16,7 @@ ANSWER, CLASS, RECONSTRUCTION, ERROR, RAW, SCALED = range(6)
 library = ctypes.CDLL("lib/libminiml." + ("dylib" if sys.platform == "darwin" else "so"))
 library.miniml_model_width.restype = c_size_t
 library.miniml_model_scratch_size.restype = c_size_t
+viewed: list[Any] = []  # cells that matrices point to
 
 
 class MinimlError(Exception):
@@ -51,7 +52,8 @@ def options(preset: str, **settings: Any) -> Any:
 
 
 def matrix(cells: Any) -> c_void_p:
-    return make("matrix_from_floats", np.ascontiguousarray(cells, np.float32), *cells.shape, None)
+    viewed.append(np.array(cells, np.float32, order="C"))
+    return make("matrix_view", viewed[-1], *cells.shape, cells.shape[1], None)
 
 
 def fit(preset: str, x: Any, y: Any, **settings: Any) -> c_void_p:

@@ -5,6 +5,7 @@ import csv
 import itertools
 import json
 import re
+import subprocess
 import sys
 import tempfile
 import traceback
@@ -24,6 +25,12 @@ GOLDEN = Path("tests/store/golden").resolve()
 MANUAL = Path("docs/model-format.md").read_text()
 HIDDEN = ["linear", "relu", "sigmoid", "tanh"]
 SCALES = ["none", "standard", "shared", "tfidf"]
+OPENCV = subprocess.Popen(
+    [sys.argv[1], "-B", "tests/crosscheck/opencv.py"],
+    stdin=subprocess.PIPE,
+    stdout=subprocess.PIPE,
+    text=True,
+)
 
 random = np.random.default_rng(1)
 X = (random.poisson(1.0, (120, 9)) * random.uniform(0.1, 3, 9)).astype(np.float32)
@@ -62,6 +69,12 @@ def recipes():
         for activation, labels in itertools.product(["sigmoid", "tanh"], LABELS.values()):
             yield "classic-classifier", labels, {"scale": scale, "activation": activation}
     yield "autoencoder", None, {"scale": "tfidf", "layers": "4", "output_activation": "sigmoid"}
+    for scale, members in itertools.product(["auto", *SCALES], [1, 3]):
+        common = {"scale": scale, "members": members, "epochs": 30}
+        yield "classifier", LABELS[2], {**common, "curves": "yes"}
+        yield "classifier", LABELS[3], {**common, "curves": "no"}
+        yield "regressor", SUMS, {**common, "curves": "yes"}
+        yield "regressor", np.exp(SUMS[:, :1] / 9), {**common, "output_activation": "exp"}
 
 
 def onnx_session(model):
@@ -70,35 +83,62 @@ def onnx_session(model):
     return onnxruntime.InferenceSession("model.onnx", providers=["CPUExecutionProvider"])
 
 
-def check_onnx(model):
+def run_in_opencv(names, rows):
+    assert OPENCV.stdin and OPENCV.stdout
+    np.save("rows.npy", rows)
+    print(Path.cwd(), file=OPENCV.stdin, flush=True)
+    complaint = OPENCV.stdout.readline()
+    assert complaint == "\n", complaint
+    with np.load("opencv.npz") as outputs:
+        return [outputs[name] for name in names]
+
+
+def run_in_both(session, rows):
+    """The outputs of ONNX Runtime, and then of OpenCV, which has no tensors of one axis."""
+    outputs = session.run(None, {"input": rows})
+    others = run_in_opencv([each.name for each in session.get_outputs()], rows)
+    return outputs, [b.reshape(a.shape) for a, b in zip(outputs, others, strict=True)]
+
+
+def check_onnx(model, rows=PROBES):
     session = onnx_session(model)
     (source,) = session.get_inputs()
-    assert (source.type, source.shape) == ("tensor(float)", ["rows", X.shape[1]])
-    first, *others = session.run(None, {source.name: PROBES})
-    answers = miniml.run(model, miniml.ANSWER, PROBES)
-    assert_close(first, answers)
-
+    assert (source.type, source.shape) == ("tensor(float)", ["rows", rows.shape[1]])
     summary = json.loads(session.get_modelmeta().custom_metadata_map["miniml"])
-    if summary["kind"] == "classifier":
-        clear = np.diff(np.sort(answers)[:, -2:])[:, 0] > 1e-4
-        assert np.all((others[0] == np.array(summary["classes"])[answers.argmax(1)])[clear])
-    elif summary["kind"] != "regressor":
-        assert_close(others[0], miniml.run(model, miniml.RECONSTRUCTION, PROBES))
-        assert_close(others[1], miniml.run(model, miniml.ERROR, PROBES)[:, 0])
+    for some in rows, rows[:1]:
+        answers = miniml.run(model, miniml.ANSWER, some)
+        for first, *others in run_in_both(session, some):
+            assert_close(first, answers)
+            if summary["kind"] == "classifier":
+                clear = np.diff(np.sort(answers)[:, -2:])[:, 0] > 1e-4
+                places = miniml.run(model, miniml.CLASS, some)[:, 0].astype(int)
+                assert np.all((others[0] == np.array(summary["classes"])[places])[clear])
+            elif summary["kind"] != "regressor":
+                assert_close(others[0], miniml.run(model, miniml.RECONSTRUCTION, some))
+                assert_close(others[1], miniml.run(model, miniml.ERROR, some)[:, 0])
 
 
-def check_pytorch(model):
+def check_pytorch(model, rows=PROBES):
     miniml.call("model_save", model, "model.safetensors")
     outputs = manual_sample("def load_miniml")["load_miniml"]("model.safetensors")
     with torch.no_grad():
-        theirs = outputs(torch.from_numpy(PROBES)).numpy()
-    assert_close(theirs, miniml.run(model, miniml.RAW, PROBES))
+        theirs = outputs(torch.from_numpy(rows)).numpy()
+    assert_close(theirs, miniml.run(model, miniml.RAW, rows))
 
 
 def check_fitted(preset, y, settings):
     model = miniml.fit(preset, X, y, **settings)
     check_onnx(model)
     check_pytorch(model)
+
+
+def check_missing_and_far_cells(preset, y, settings):
+    x = X + random.normal(size=X.shape).astype(np.float32)
+    x[:, 2] = x[:, 2] > 1  # too few values for a curve
+    x[::7, 0], x[5, 1] = np.nan, -9999
+    model = miniml.fit(preset, x, y, epochs=30, **settings)
+    check_onnx(model, x)
+    check_pytorch(model, x)
 
 
 def check_golden(path):
@@ -123,7 +163,8 @@ def check_gaps():
     rows = csv.DictReader((GOLDEN / "rows.csv").read_text().splitlines())
     x = np.array([[cell(row, name) for name in names] for row in rows], np.float32)
     assert np.isnan(x).any()
-    assert_close(session.run(None, {"input": x})[0], np.load("values.npy"))
+    for outputs in run_in_both(session, x):
+        assert_close(outputs[0], np.load("values.npy"))
 
 
 def check_import(preset, activation, dtype):
@@ -188,6 +229,9 @@ def check_charts_are_xml():
 def checks():
     for recipe in recipes():
         yield check_fitted, recipe
+    yield check_missing_and_far_cells, ("classifier", LABELS[3], {})
+    yield check_missing_and_far_cells, ("regressor", SUMS, {"layers": "8"})
+    yield check_missing_and_far_cells, ("autoencoder", None, {"layers": "3"})
     for path in sorted(GOLDEN.glob("*.safetensors")):
         yield check_golden, (path,)
     for preset, activation in itertools.product(miniml.PRESETS[:3], HIDDEN):

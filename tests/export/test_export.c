@@ -7,7 +7,11 @@
 
 enum { ROWS = 12 };
 
-static const char *const compilers[] = {"cc -std=c99", "c++ -x c++ -std=c++11"};
+static const char *const compilers[] = {
+#ifdef __x86_64__
+    "cc -std=c99 -mfpmath=387", /* whose registers hold more digits than a float */
+#endif
+    "cc -std=c99", "c++ -x c++ -std=c++11"};
 
 /* Compiles main.c in the scratch folder, and returns what it prints; NULL if it does not build. */
 static char *run_program(const char *compiler) {
@@ -83,6 +87,8 @@ START_TEST(all_models_share_a_program_and_agree_with_the_library) {
         char name[20];
         snprintf(name, sizeof name, "m%d.h", i);
         models[i] = sample_model((size_t)i);
+        if (i % 3 != 1)
+            sample_add_words(models[i]);
         ASSERT_OK(miniml_model_export(models[i], scratch_path(name), &error));
         add_calls(source, i, models[i]->summary.kind);
     }

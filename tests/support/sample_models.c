@@ -1,5 +1,6 @@
 #include "support/sample_models.h"
 
+#include "base/memory.h"
 #include "matrix/matrix.h"
 
 #include <dirent.h>
@@ -33,7 +34,14 @@ static const struct {
     {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 3, SIGMOID}, {3, 5, SIGMOID}}},
     {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 1, TANH}, {1, 5, LINEAR}}},
     {MINIML_PRESET_PCA, 0, 1, 2, {{5, 2, LINEAR}, {2, 5, LINEAR}}},
+    /* From here on with bounds and fills. A first layer of more than 5 inputs follows curves. */
+    {MINIML_PRESET_CLASSIFIER, 2, 0, 2, {{11, 9, RELU}, {9, 1, SIGMOID}}},
+    {MINIML_PRESET_CLASSIFIER, 3, 0, 2, {{5, 6, TANH}, {6, 3, SOFTMAX}}},
+    {MINIML_PRESET_REGRESSOR, 0, 0, 2, {{9, 6, SIGMOID}, {6, 2, MINIML_ACTIVATION_EXP}}},
+    {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 3, TANH}, {3, 5, LINEAR}}},
 };
+
+enum { PLAIN_SHAPES = 13 };
 
 static void draw_scaler(miniml_transform *scaler, uint64_t *state) {
     if (!scaler->width || scaler->kind == MINIML_SCALE_NONE)
@@ -47,30 +55,95 @@ static void draw_scaler(miniml_transform *scaler, uint64_t *state) {
     miniml_transform_index(scaler);
 }
 
+/* Column 1 has no bounds. */
+static void draw_bounds(miniml_transform *input, uint64_t *state) {
+    miniml_transform_add_bounds(input);
+    miniml_transform_add_fills(input);
+    for (size_t i = 0; i < miniml_transform_numbers(input); i++) {
+        input->fills[i] = random_between(state, 0, 3);
+        if (i != 1) {
+            input->lows[i] = random_between(state, -0.5F, 0.5F);
+            input->highs[i] = random_between(state, 2, 9);
+        }
+    }
+    miniml_transform_index(input);
+}
+
+/* Every other column is curved, over all the ramps, then 2, then 9. */
+static void draw_knots(miniml_curves *curves, uint64_t *state) {
+    static const size_t used[] = {MINIML_RAMPS, 2, 9};
+    const size_t stride = miniml_padded(curves->count);
+    for (size_t c = 0; c < curves->count; c++) {
+        curves->columns[c] = (uint32_t)(2 * c);
+        curves->knots[c] = random_between(state, -2, 0.2F);
+        for (size_t k = 0, at = c; k < MINIML_RAMPS; k++, at += stride) {
+            const float width = k < used[c] ? random_between(state, 1, 5) / (float)used[c] : 0;
+            curves->knots[at + stride] = curves->knots[at] + width;
+            curves->means[at] = k < used[c] ? random_between(state, 0, 1) : 0;
+        }
+    }
+}
+
+static void draw_member(const miniml_network *network, uint64_t *state) {
+    for (size_t i = 0; i < network->depth; i++) {
+        float weights[100], biases[20];
+        random_fill(state, weights, MINIML_COUNT(weights), 0);
+        random_fill(state, biases, MINIML_COUNT(biases), 0);
+        miniml_network_set(network, network->parameters, i, weights, biases);
+    }
+    const miniml_curves *curves = &network->curves;
+    for (size_t i = 0; i < miniml_curves_features(curves); i++)
+        network->parameters[network->gates_at + i] = random_between(state, -0.5F, 1.5F);
+    for (size_t k = 0; k < 2 * MINIML_RAMPS; k++)
+        for (size_t c = 0; c < curves->count; c++)
+            network->parameters[network->rises_at + k * miniml_padded(curves->count) + c] =
+                random_between(state, -0.3F, 0.3F);
+}
+
 miniml_model *sample_model(size_t index) {
     const size_t shape = index / 4;
+    const bool plain = shape < PLAIN_SHAPES;
     miniml_options options;
     miniml_options_init(&options, shapes[shape].preset);
     options.layer_count = 1;
     options.layers[0] = 2;
     miniml_model *model;
     ASSERT_OK(miniml_model_create(&model, &options, &error));
-    const miniml_architecture architecture = {.layers = shapes[shape].layers,
-                                              .depth = shapes[shape].depth,
-                                              .encoder_layers = shapes[shape].encoder_layers,
-                                              .class_count = shapes[shape].classes,
-                                              .scale = (int)(index % 4)};
-    ASSERT_OK(miniml_model_shape(model, &architecture, &error));
+
     uint64_t state = index;
-    for (size_t i = 0; i < shapes[shape].depth; i++) {
-        float weights[100], biases[20];
-        random_fill(&state, weights, MINIML_COUNT(weights), 0);
-        random_fill(&state, biases, MINIML_COUNT(biases), 0);
-        ASSERT_OK(miniml_model_set_layer(model, i, weights, biases, &error));
+    miniml_curves curves = {0};
+    const size_t curved = (shapes[shape].layers[0].inputs - SAMPLE_INPUTS) / 2;
+    ck_assert(!curved ||
+              miniml_curves_init(&curves, SAMPLE_INPUTS, curved, &model->runtime.allocator));
+    draw_knots(&curves, &state);
+    const miniml_architecture architecture = {
+        .layers = shapes[shape].layers,
+        .depth = shapes[shape].depth,
+        .encoder_layers = shapes[shape].encoder_layers,
+        .class_count = shapes[shape].classes,
+        .scale = (int)(index % 4),
+        .members = plain || shapes[shape].encoder_layers ? 1 : 1 + index % 3,
+        .curves = curved ? &curves : NULL};
+    ASSERT_OK(miniml_model_shape(model, &architecture, &error));
+    miniml_release(curves.knots);
+    for (size_t m = 0; m < model->network.members; m++) {
+        const miniml_network member = miniml_network_member(&model->network, m);
+        draw_member(&member, &state);
     }
     draw_scaler(&model->input, &state);
     draw_scaler(&model->head.target, &state);
+    if (!plain)
+        draw_bounds(&model->input, &state);
     return model;
+}
+
+void sample_add_words(miniml_model *model) {
+    miniml_transform *input = &model->input;
+    if (input->kind != MINIML_SCALE_STANDARD)
+        return;
+    input->words = 2;
+    input->offsets[SAMPLE_INPUTS - 2] = input->offsets[SAMPLE_INPUTS - 1] = 0;
+    miniml_transform_index(input);
 }
 
 miniml_matrix *sample_rows(size_t rows) {

@@ -7,8 +7,11 @@
 #include "models/model.h"
 
 /* Every shape of model with every scaling, from SAMPLE_INPUTS inputs, with random weights. */
-enum { SAMPLE_INPUTS = 5, SAMPLE_MODELS = 13 * 4 };
+enum { SAMPLE_INPUTS = 5, SAMPLE_MODELS = 17 * 4 };
 miniml_model *sample_model(size_t index);
+
+/* If its scaling is standard, makes its last two inputs counts of words. */
+void sample_add_words(miniml_model *model);
 
 /* Rows that suit any of them. The first is all zeros, the second tiny and the third large. */
 miniml_matrix *sample_rows(size_t rows);

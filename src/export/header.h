@@ -1,0 +1,36 @@
+/* What header.c, which lays out an exported header, asks of its arithmetic. */
+#ifndef MINIML_EXPORT_HEADER_H
+#define MINIML_EXPORT_HEADER_H
+
+#include "export/fold.h"
+#include "export/source.h"
+
+typedef struct miniml_header {
+    miniml_source source;
+    const miniml_model *model;
+    float *cells; /* room for the model's largest tensor */
+} miniml_header;
+
+/* The functions that a header may need, in an order in which each follows those that it calls. */
+typedef enum miniml_routine {
+    MINIML_ROUTINE_BASICS,
+    MINIML_ROUTINE_DECAY,
+    MINIML_ROUTINE_ROOT,
+    MINIML_ROUTINE_WORDS,
+    MINIML_ROUTINE_SQUASH,
+    MINIML_ROUTINE_SIGMOID,
+    MINIML_ROUTINE_TANH,
+    MINIML_ROUTINE_EXP,
+    MINIML_ROUTINE_SHARE,
+    MINIML_ROUTINES
+} miniml_routine;
+
+/* Each writes a part of the header in floats: a routine's text; $_scale; $_unscale and, for a model
+ * with a code, $_distance; $_dense and the layers' arrays; $_knot, $_between and their arrays. */
+void miniml_floats_routine(miniml_header *header, miniml_routine routine);
+void miniml_floats_scale(miniml_header *header);
+void miniml_floats_unscale(miniml_header *header);
+void miniml_floats_layers(miniml_header *header);
+void miniml_floats_curves(miniml_header *header);
+
+#endif
