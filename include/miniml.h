@@ -15,15 +15,8 @@
  *            pool's, end before the call returns, and callbacks run on the calling thread.
  * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator,
  *            thread limit and pool that it was made with, and passes them to objects made from it.
- * Numbers    Cells are float32, in rows. NaN and infinity are refused. Indexes count from 0.
-
- *            takes it without `const` needs it to itself. The library's own threads end before the
- *            call that started them returns, and callbacks run on the calling thread.
- * Options    An `options` argument may be NULL for the defaults. An object keeps the allocator and
- *            thread limit that it was made with, and passes them to the objects made from it.
- * Numbers    Cells are float32, in rows. Indexes count from 0. Infinity is refused. NaN is a
- missing
- *            input: a fit learns medians to fill it with, and a model that has none refuses it.
+ * Numbers    Cells are float32, in rows. Indexes count from 0. Infinity is refused. An input of NaN
+ *            is missing: a fit learns medians to fill it with, and a model with none refuses it.
  *
  * The library never prints or exits, and has no global state.
  */

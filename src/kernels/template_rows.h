@@ -35,7 +35,7 @@ static bool scale_row(float *to, const float *from, const float *offsets, const 
 static bool mend_row(float *to, const float *from, const float *fills, const float *lows,
                      const float *highs, size_t count) {
     vec trouble = vec_zero();
-    for (size_t j = 0; j < count; j += LANES) {
+    for (size_t j = 0; j < miniml_padded(count); j += LANES) {
         vec x = load_within(from, j, count);
         if (fills) /* only NaN is neither below 1 nor above 0 */
             x = vec_if_less(x, vec_splat(1), x, vec_if_less(vec_zero(), x, x, vec_load(fills + j)));

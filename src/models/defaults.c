@@ -5,7 +5,7 @@ double miniml_default_validation(const miniml_model *model, size_t rows) {
     if (model->options.validation >= 0)
         return model->options.validation;
     if (miniml_model_follows_table_plan(model))
-        return miniml_table_validation(rows);
+        return miniml_table_validation(model, rows);
     if (!miniml_model_has_code(model) && model->options.patience == 0)
         return 0;
     return fmin(0.1, 2000 / (double)rows);

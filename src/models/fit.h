@@ -117,7 +117,7 @@ miniml_status miniml_is_table(const miniml_model *model, const miniml_subset *ro
 /* Whether it has curves, or the layers that were chosen for a table. */
 bool miniml_model_follows_table_plan(const miniml_model *model);
 
-double miniml_table_validation(size_t rows);
+double miniml_table_validation(const miniml_model *model, size_t rows);
 double miniml_table_deviation(const miniml_network *network, size_t index); /* of first weights */
 void miniml_plan_table(miniml_plan *plan, const miniml_model *model, size_t rows, bool streams);
 

@@ -6,6 +6,7 @@
 #define WIDEST_TABLE 2048
 #define NARROWEST_SIGNAL 48 /* pixels or channels, below which a table's design does as well */
 #define SAMPLED_ROWS 256
+#define FEWEST_TO_SPLIT 20 /* rows; of fewer, as in a truth table, none can be spared */
 #define HELD_OUT_ROWS 4000 /* a member's most */
 
 /* ---- What is a table ---- */
@@ -61,7 +62,9 @@ bool miniml_model_follows_table_plan(const miniml_model *model) {
 
 /* ---- The plan ---- */
 
-double miniml_table_validation(size_t rows) {
+double miniml_table_validation(const miniml_model *model, size_t rows) {
+    if (rows < FEWEST_TO_SPLIT && model->options.patience == 0)
+        return 0;
     return fmin(0.1, HELD_OUT_ROWS / (double)rows);
 }
 

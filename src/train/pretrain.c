@@ -117,9 +117,10 @@ miniml_status miniml_pretrain_pca(const miniml_trainer *trainer, const miniml_su
         miniml_components_find(&pca, subset, input, count, !final, &solver, error);
     if (!status && needs_shift(network, count))
         status = miniml_components_reach(&reach, &pca, subset, input, &solver, error);
-    /* A larger shift would clip fewer far rows, but the least training would then ruin it. */
+    /* A larger shift would clip fewer far rows, but the least training would then ruin it. The
+     * reach of a few rows says little about that of the next. */
     if (!status)
-        status = wire(network, &pca, reach * 1.5F, error);
+        status = wire(network, &pca, reach * (1.5F + 32 / (float)subset->count), error);
     if (!status && summary) {
         summary->total_variance = pca.total_variance;
         summary->variances =

@@ -211,7 +211,7 @@ END_TEST
 
 START_TEST(a_small_fit_starts_no_thread) {
     threads_asked = 0;
-    fitted_model("classifier threads=8", new_problem(455, 30, 2, 0, 1).data);
+    fitted_model("classifier layers=100 threads=8", new_problem(455, 30, 2, 0, 1).data);
     ck_assert_uint_eq(threads_asked, 0);
 }
 END_TEST

@@ -87,7 +87,7 @@ START_TEST(the_default_does_not_blow_up_a_rare_column_of_a_table) {
     const problem p = new_problem(2000, 3, 2, 0, 1);
     for (size_t r = 0; r < p.rows; r++) {
         p.cells[3 * r + 1] *= 1000;
-        p.cells[3 * r + 2] = r == 0 ? 1.0F : 0.0F;
+        p.cells[3 * r + 2] = r < 3 ? 5 + (float)r : 0; /* of several values, so no flag */
     }
     ASSERT_NEAR(
         results_of(prepared("scale=auto", p.cells, p.rows, 3), MINIML_OUTPUT_SCALED, p.x)[2], 5,
@@ -96,7 +96,7 @@ START_TEST(the_default_does_not_blow_up_a_rare_column_of_a_table) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("scaler", tfidf_gives_rows_of_unit_length_and_leaves_an_empty_one,
+    Suite *suite = SUITE("transform", tfidf_gives_rows_of_unit_length_and_leaves_an_empty_one,
                          tfidf_damps_whole_and_fractional_counts_alike,
                          the_default_does_not_blow_up_a_rare_column_of_a_table);
     suite_add_loop(suite, standard_and_shared_centre_all_but_sparse_columns, 2);

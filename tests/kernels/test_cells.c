@@ -122,6 +122,9 @@ static void check_row_loss(miniml_criterion criterion, const float *outputs, con
         } else if (criterion == MINIML_CRITERION_LOGISTIC) {
             answer = sigmoid(z);
             cost -= target * log(answer) + (1 - target) * log(sigmoid(-z));
+        } else if (criterion == MINIML_CRITERION_POISSON) {
+            answer = exp(z);
+            cost += answer - target + (target > 0 ? target * (log(target) - z) : 0);
         } else {
             answer = exp(z - log_total);
             cost += target * (log_total - z);
@@ -133,9 +136,9 @@ static void check_row_loss(miniml_criterion criterion, const float *outputs, con
 }
 
 static miniml_cells check_loss(const miniml_kernels *kernels, size_t number, uint64_t *state) {
-    const miniml_criterion criterion = (miniml_criterion)(number / WIDTHS % 3);
+    const miniml_criterion criterion = (miniml_criterion)(number / WIDTHS % 4);
     const size_t rows = 1 + random_below(state, 20);
-    const float size = random_size(state);
+    const float size = fminf(random_size(state), criterion == MINIML_CRITERION_POISSON ? 8 : 200);
     const miniml_cells outputs = random_cells(state, rows, number % WIDTHS + 1, size, 0.1F);
     const miniml_cells targets = random_cells(state, rows, outputs.width, 1, 1);
     float *weights = fenced_floats(rows);
@@ -152,11 +155,11 @@ static miniml_cells check_loss(const miniml_kernels *kernels, size_t number, uin
     for (size_t r = 0; r < rows; r++)
         check_row_loss(criterion, cell_at(&outputs, r, 0), cell_at(&targets, r, 0), outputs.width,
                        weights[r], cell_at(&gradient, r, 0), losses[r]);
-    return number < 3 * WIDTHS ? gradient : (miniml_cells){losses, 1, rows, rows};
+    return number < 4 * WIDTHS ? gradient : (miniml_cells){losses, 1, rows, rows};
 }
 
 START_TEST(gives_losses_and_their_gradients) {
-    sweep_kernels(check_loss, WIDTHS * 3 * 2);
+    sweep_kernels(check_loss, WIDTHS * 4 * 2);
 }
 END_TEST
 
@@ -335,24 +338,52 @@ START_TEST(scales_rows_and_finds_any_bad_cell) {
 }
 END_TEST
 
+static miniml_cells check_mend(const miniml_kernels *kernels, size_t number, uint64_t *state) {
+    const size_t count = number + 1;
+    float *row = random_row(state, count);
+    const float *fills = random_cells(state, 1, count, 1, 0).values;
+    const miniml_cells lows = random_cells(state, 1, count, 1, 0);
+    const miniml_cells highs = copy_of_cells(&lows);
+    const miniml_cells to = fenced_cells(1, count);
+    for (size_t j = 0; j < count; j++)
+        highs.values[j] += 0.5F;
+    row[number / 2] = INFINITY;
+    ASSERT_THAT(!kernels->mend(to.values, row, fills, lows.values, highs.values, count));
+    row[number / 2] = NAN;
+    ASSERT_THAT(!kernels->mend(to.values, row, NULL, lows.values, highs.values, count));
+    ASSERT_THAT(kernels->mend(to.values, row, fills, lows.values, highs.values, count));
+    check_padding(&to);
+    for (size_t j = 0; j < count; j++) {
+        const float filled = j == number / 2 ? fills[j] : row[j];
+        ASSERT_NEAR(to.values[j], fminf(fmaxf(filled, lows.values[j]), highs.values[j]), 0);
+    }
+    return to;
+}
+
+START_TEST(fills_and_bounds_rows) {
+    sweep_kernels(check_mend, 2 * WIDTHS);
+}
+END_TEST
+
 static miniml_cells check_combine(const miniml_kernels *kernels, size_t number, uint64_t *state) {
-    const miniml_operation operation = (miniml_operation)(number % 3);
-    const size_t count = number / 3 + 1;
+    const miniml_operation operation = (miniml_operation)(number % 4);
+    const size_t count = number / 4 + 1;
     const float *a = random_row(state, count);
     const float *b = random_row(state, count);
     float *to = fenced_floats(count);
     ASSERT_THAT(
         kernels->combine(to, a, operation == MINIML_SCALE ? NULL : b, 0.7F, operation, count));
     for (size_t j = 0; j < count; j++) {
-        const double wanted[] = {(double)a[j] + (double)b[j] * 0.7, (double)a[j] * (double)b[j],
-                                 (double)a[j] * 0.7};
+        const double wanted[] = {(double)a[j] + (double)b[j] * 0.7,
+                                 (double)a[j] * 0.3 + (double)b[j] * 0.7,
+                                 (double)a[j] * (double)b[j], (double)a[j] * 0.7};
         ASSERT_NEAR(to[j], wanted[operation], 2e-7);
     }
     return (miniml_cells){to, 1, count, count};
 }
 
 START_TEST(combines_rows) {
-    sweep_kernels(check_combine, 3 * WIDTHS);
+    sweep_kernels(check_combine, 4 * WIDTHS);
 }
 END_TEST
 
@@ -397,5 +428,6 @@ Suite *test_suite(void) {
                  slopes_match_finite_differences, gives_losses_and_their_gradients,
                  takes_each_optimizers_step, an_unused_weight_never_turns_subnormal,
                  noise_depends_only_on_a_cells_place, noise_has_the_right_distribution,
-                 scales_rows_and_finds_any_bad_cell, combines_rows, tallies_columns);
+                 scales_rows_and_finds_any_bad_cell, fills_and_bounds_rows, combines_rows,
+                 tallies_columns);
 }

@@ -179,7 +179,7 @@ START_TEST(thresholds_are_percentiles_of_the_validation_rows_errors) {
     miniml_model *model = miniml_autoencoder_model(autoencoder);
     ASSERT_OK(miniml_model_fit(model, problem_rows(&all, 0, 100).data, validation.data, &error));
     const float *errors = results_of(model, MINIML_OUTPUT_ERROR, validation.x);
-    const size_t wanted[] = {500, 10, 1};
+    const size_t wanted[] = {500, 9, 0};
     for (size_t i = 0; i < 3; i++) {
         size_t above = 0;
         for (size_t r = 0; r < validation.rows; r++)
@@ -187,6 +187,14 @@ START_TEST(thresholds_are_percentiles_of_the_validation_rows_errors) {
         ck_assert_uint_eq(above, wanted[i]);
     }
     miniml_autoencoder_free(autoencoder);
+}
+END_TEST
+
+START_TEST(few_rows_give_only_the_thresholds_that_they_can_support) {
+    const miniml_model *model =
+        fitted_model("autoencoder layers=9,2 epochs=3", new_problem(100, 6, 2, 0, 1).data);
+    const double *thresholds = miniml_model_summary(model)->thresholds;
+    ck_assert(thresholds[0] > 0 && isnan(thresholds[1]) && isnan(thresholds[2]));
 }
 END_TEST
 
@@ -214,7 +222,8 @@ START_TEST(sparse_input_is_never_made_dense_as_a_whole) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("autoencoder", the_defaults_beat_pca_on_curved_data_with_codes_that_vary,
+    Suite *suite = SUITE("autoencoder", few_rows_give_only_the_thresholds_that_they_can_support,
+                         the_defaults_beat_pca_on_curved_data_with_codes_that_vary,
                          if_training_never_beats_pca_the_model_is_the_pca_of_all_rows,
                          thresholds_are_percentiles_of_the_validation_rows_errors,
                          sparse_input_is_never_made_dense_as_a_whole);

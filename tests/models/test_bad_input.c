@@ -50,10 +50,10 @@ START_TEST(bad_rows_are_named_and_change_nothing) {
     check_refused(model, &with_nan, MINIML_ERROR_DATA, "NaN at row 17, column 2");
     check_refused(model, &with_infinity, MINIML_ERROR_DATA, "infinity at row 17, column 2");
     check_refused(model, &wider, MINIML_ERROR_SHAPE, "5 columns");
-    ASSERT_FAILS(miniml_model_fit(model, with_nan.sparse_data, NULL, &error), MINIML_ERROR_DATA,
-                 "NaN at row 17, column 2");
-    ASSERT_FAILS(miniml_model_cross_validate(model, with_nan.data, 3, &scores, &error),
-                 MINIML_ERROR_DATA, "NaN at row 17, column 2");
+    ASSERT_FAILS(miniml_model_fit(model, with_infinity.sparse_data, NULL, &error),
+                 MINIML_ERROR_DATA, "infinity at row 17, column 2");
+    ASSERT_FAILS(miniml_model_cross_validate(model, with_infinity.data, 3, &scores, &error),
+                 MINIML_ERROR_DATA, "infinity at row 17, column 2");
     ck_assert(same_file(model, fitted_model(kinds[_i], good_rows().data)));
     release_held();
     ASSERT_NO_LEAKS(&counter);
@@ -66,7 +66,8 @@ START_TEST(an_unfitted_model_says_so) {
     miniml_matrix *results = NULL;
     miniml_scores scores;
     float cells[4];
-    ASSERT_FAILS(miniml_model_fit(model, rows_with(NAN).data, NULL, &error), MINIML_ERROR_DATA, "");
+    ASSERT_FAILS(miniml_model_fit(model, rows_with(INFINITY).data, NULL, &error), MINIML_ERROR_DATA,
+                 "");
     ASSERT_FAILS(miniml_model_run(&results, model, MINIML_OUTPUT_RAW, p.x, &error),
                  MINIML_ERROR_UNFITTED, "not fitted");
     ASSERT_FAILS(miniml_model_run_row(model, MINIML_OUTPUT_RAW, p.cells, cells, cells, &error),
@@ -158,7 +159,6 @@ START_TEST(bad_row_weights_and_folds_are_refused) {
     miniml_scores scores;
     ASSERT_FAILS(miniml_model_fit(model, data, NULL, &error), MINIML_ERROR_DATA, "weight is 0");
     weights[3] = 1;
-    ASSERT_FAILS(miniml_model_fit(model, data, NULL, &error), MINIML_ERROR_DATA, "too few rows");
     ASSERT_FAILS(miniml_model_cross_validate(model, data, 3, &scores, &error), MINIML_ERROR_DATA,
                  "too few rows");
     weights[5] = -1;
@@ -168,6 +168,19 @@ START_TEST(bad_row_weights_and_folds_are_refused) {
     for (size_t folds = 1; folds < 32; folds += 30)
         ASSERT_FAILS(miniml_model_cross_validate(model, p.data, folds, &scores, &error),
                      MINIML_ERROR_ARGUMENT, "folds");
+}
+END_TEST
+
+START_TEST(options_that_could_do_nothing_or_only_harm_are_refused) {
+    static const char *const cases[][2] = {{"classifier patience=3 validation=0", "\"patience\""},
+                                           {"regressor balanced=yes", "\"balanced\""},
+                                           {"regressor output_activation=sigmoid", "sigmoid"}};
+    const miniml_options options = parsed_options(cases[_i][0]);
+    miniml_model *model = NULL;
+    miniml_error error = {MINIML_OK, ""};
+    if (!miniml_model_create(&model, &options, &error))
+        ck_assert(miniml_model_fit(hold_model(model), good_rows().data, NULL, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, cases[_i][1]));
 }
 END_TEST
 
@@ -194,8 +207,9 @@ START_TEST(bad_single_rows_and_codes_are_refused) {
     const miniml_output output = MINIML_OUTPUT_ANSWER;
     const float row[] = {1, 2, -1, NAN};
     float result[4];
-    ASSERT_FAILS(miniml_model_run_row(model, output, row, result, scratch, &error),
-                 MINIML_ERROR_DATA, "NaN at row 0, column 3");
+    ASSERT_FAILS(
+        miniml_model_run_row(model, output, (const float[]){1, 2, 0, NAN}, result, scratch, &error),
+        MINIML_ERROR_DATA, "NaN at row 0, column 3");
     ASSERT_FAILS(miniml_model_run_sparse_row(model, output, (const uint32_t[]){0, 1, 3}, row, 3,
                                              result, scratch, &error),
                  MINIML_ERROR_DATA, "negative at row 0, column 3");
@@ -383,5 +397,6 @@ Suite *test_suite(void) {
                    MINIML_COUNT(conflicts));
     suite_add_loop(suite, huge_and_tiny_inputs_give_finite_results_or_an_error, 4 * 5);
     suite_add_loop(suite, a_constant_column_is_harmless_even_if_it_varies_later, 4);
+    suite_add_loop(suite, options_that_could_do_nothing_or_only_harm_are_refused, 3);
     return suite;
 }

@@ -2,6 +2,8 @@
 #include "support/numbers.h"
 #include "support/problem.h"
 
+#include "base/thread.h"
+
 #include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
@@ -14,6 +16,7 @@
 static const char *const kinds[] = {
     "classifier layers=400,200 epochs=2 batch=64 threads=2",
     "autoencoder layers=400,200,8 epochs=1 batch=64 threads=2",
+    "classifier epochs=2 threads=2",
 };
 
 static problem rows_to_learn(void) {
@@ -81,6 +84,16 @@ START_TEST(eight_threads_share_one_model) {
     }
     for (size_t i = 0; i < THREADS; i++)
         check_job(&jobs[i], model);
+}
+END_TEST
+
+START_TEST(these_fits_start_threads) {
+    size_t running = 0;
+    miniml_options options = parsed_options(kinds[_i]);
+    options.progress = count_threads;
+    options.progress_context = &running;
+    ASSERT_OK(miniml_model_fit(model_with(&options), rows_to_learn().data, NULL, &error));
+    ck_assert_uint_ge(running, MINIML_THREADS ? 2 : 1);
 }
 END_TEST
 
@@ -201,6 +214,7 @@ Suite *test_suite(void) {
     Suite *suite = SUITE("host", two_fits_run_at_once_on_the_same_rows,
                          a_forked_child_trains_as_its_parent_did,
                          callbacks_run_on_the_calling_thread_whose_signals_stay_as_they_were);
+    suite_add_loop(suite, these_fits_start_threads, MINIML_COUNT(kinds));
     suite_add_loop(suite, eight_threads_share_one_model, MINIML_COUNT(kinds));
     suite_add_loop(suite, a_fit_runs_on_a_stack_of_128_kilobytes, MINIML_COUNT(deep_callers));
     suite_add_loop(suite, training_works_in_the_hosts_floating_point_mode_and_leaves_it_set, 4);

@@ -88,8 +88,8 @@ START_TEST(saved_options_print_as_text_that_reads_back_the_same) {
     miniml_options_init(&copy, (miniml_preset)(5 - _i));
     options.seed = UINT64_MAX;
     options.momentum = 1.0 / 3;
-    for (; _i == 1 && options.layer_count < MINIML_MAX_LAYERS; options.layer_count++)
-        options.layers[options.layer_count] = 16777216;
+    for (size_t layer = 0; _i == 1 && layer < MINIML_MAX_LAYERS; options.layer_count = ++layer)
+        options.layers[layer] = 16777216;
     size_t i = 0;
     for (char text[MINIML_OPTION_TEXT_SIZE]; miniml_options_name(i); i++) {
         ck_assert_uint_gt(strlen(miniml_options_help(i)), 10);

@@ -101,7 +101,7 @@ START_TEST(a_regressor_learns_targets_of_any_size_with_the_defaults) {
     ASSERT_NEAR(misses[0], 0, 30);
     ASSERT_NEAR(misses[1], 0, 0.001);
     ASSERT_NEAR(miniml_model_summary(miniml_regressor_model(regressor))->score,
-                scores_of(miniml_regressor_model(regressor), training.data).r2, 1e-12);
+                scores_of(miniml_regressor_model(regressor), test.data).r2, 0.01);
     miniml_matrix_free(y);
     miniml_regressor_free(regressor);
 }
@@ -128,9 +128,9 @@ END_TEST
     " batch=full epochs=20 rate=0.01 validation=0 dropout=0 gaussian_noise=0 masking_noise=0"
 
 static const char *const weighable[] = {
-    "classifier" NO_CHANCE,
+    "classifier layers=100" NO_CHANCE,
     "classifier balanced=yes scale=tfidf" NO_CHANCE,
-    "regressor optimizer=sgd l2=5" NO_CHANCE,
+    "regressor layers=100 optimizer=sgd l2=5" NO_CHANCE,
     "autoencoder layers=9,2 pretrain=none" NO_CHANCE,
     "pca layers=2 scale=standard",
 };

@@ -35,7 +35,8 @@ START_TEST(the_best_epoch_on_the_callers_validation_rows_is_restored) {
     const problem p = noisy_problem(200, 1);
     const problem training = problem_rows(&p, 0, 60);
     const problem validation = problem_rows(&p, 60, 140);
-    miniml_model *model = new_model("classifier rate=0.01 l2=0 dropout=0 epochs=150 batch=16");
+    miniml_model *model =
+        new_model("classifier layers=100 rate=0.01 l2=0 dropout=0 epochs=150 batch=16");
     change_options(model, _i ? "patience=7" : "patience=0");
     ASSERT_OK(miniml_model_fit(model, training.data, validation.data, &error));
     const miniml_summary *summary = miniml_model_summary(model);
@@ -116,6 +117,7 @@ END_TEST
 static const char *const resumable[] = {
     "classifier layers=70,9 epochs=10 batch=16 dropout=0.2 gaussian_noise=0.1",
     "classifier epochs=10 rate=0.1 validation=0.3 patience=9 balanced=yes",
+    "classifier layers=9 members=2 curves=yes epochs=10",
     "classic-classifier epochs=10",
     "regressor epochs=10 batch=7 optimizer=nesterov weight_decay=0.1 validation=0.2",
     "autoencoder layers=20,3 epochs=10 masking_noise=0.1",
@@ -175,7 +177,7 @@ END_TEST
 
 START_TEST(a_cancelled_fit_holds_its_best_epoch) {
     const problem p = noisy_problem(100, 1);
-    miniml_model *model = new_model("classifier rate=0.02 l2=0 dropout=0 validation=0.5 "
+    miniml_model *model = new_model("classifier layers=100 rate=0.02 l2=0 dropout=0 validation=0.5 "
                                     "schedule=constant epochs=1000");
     cancel_fit(model, p.data, 100);
     const miniml_summary *summary = miniml_model_summary(model);
@@ -192,7 +194,7 @@ END_TEST
 /* Other rows, another plan or new weights make a checkpoint meaningless. */
 START_TEST(a_checkpoint_that_no_longer_applies_is_set_aside) {
     const problem p = noisy_problem(80, 2);
-    miniml_model *model = new_model("classifier epochs=10 warm_start=yes");
+    miniml_model *model = new_model("classifier layers=100 epochs=10 warm_start=yes");
     cancel_fit(model, p.data, 5);
     miniml_model *plain = NULL;
     ASSERT_OK(miniml_model_save(model, scratch_path("plain"), &error));
@@ -207,6 +209,17 @@ START_TEST(a_checkpoint_that_no_longer_applies_is_set_aside) {
         ASSERT_OK(miniml_model_fit(both[i], problem_rows(&p, 0, _i ? 80 : 79).data, NULL, &error));
     }
     ck_assert(same_file(model, plain));
+}
+END_TEST
+
+START_TEST(a_cancelled_fit_is_not_resumed_on_as_many_other_rows) {
+    const problem first = new_problem(100, 5, 2, 0, 1), other = new_problem(100, 5, 2, 0, 1);
+    for (size_t r = 0; r < other.rows; r++)
+        other.labels[r] = -1 - first.labels[r]; /* the other class */
+    miniml_model *model = new_model("classifier layers=20 validation=0.2 epochs=60 warm_start=yes");
+    cancel_fit(model, first.data, 58);
+    ASSERT_OK(miniml_model_fit(model, other.data, NULL, &error));
+    ck_assert_double_gt(scores_of(model, other.data).accuracy, 0.8);
 }
 END_TEST
 
@@ -228,8 +241,8 @@ END_TEST
 #define IN_ORDER " epochs=3 batch=16 shuffle=no validation=0 rate=0.01 schedule="
 
 static const char *const streams[] = {
-    "classifier dropout=0.2" IN_ORDER "constant",
-    "regressor optimizer=sgd" IN_ORDER "decay",
+    "classifier layers=100 dropout=0.2" IN_ORDER "constant",
+    "regressor layers=100 optimizer=sgd" IN_ORDER "decay",
     "autoencoder layers=20,3 masking_noise=0.1" IN_ORDER "constant",
 };
 
@@ -267,6 +280,49 @@ START_TEST(a_stream_of_single_rows_is_learned_with_the_defaults) {
         ASSERT_OK(fit_partly(model, &row, &error));
     }
     ck_assert_double_gt(scores_of(model, problem_rows(&p, 1200, 300).data).accuracy, 0.9);
+}
+END_TEST
+
+START_TEST(a_partial_fit_does_not_ruin_an_autoencoder_that_is_a_pca) {
+    const problem p = new_problem(500, 30, 2, 0, 1);
+    uint64_t state = 1;
+    float mixing[10 * 30];
+    random_fill(&state, mixing, 300, 0);
+    for (size_t r = 0; r < p.rows; r++) {
+        float hidden[10];
+        random_fill(&state, hidden, 10, 0);
+        random_fill(&state, p.cells + 30 * r, 30, 0);
+        for (size_t at = 0; at < 300; at++)
+            p.cells[30 * r + at % 30] += 3 * hidden[at / 30] * mixing[at];
+    }
+    miniml_model *model = fitted_model("autoencoder layers=16,10", p.data);
+    const problem batch = problem_rows(&p, 0, 32);
+    const double before = scores_of(model, p.data).reconstruction_error;
+    ck_assert_uint_eq(miniml_model_summary(model)->best_epoch, 0);
+    ASSERT_OK(fit_partly(model, &batch, &error));
+    ck_assert_double_lt(scores_of(model, p.data).reconstruction_error, 1.39 * before);
+}
+END_TEST
+
+START_TEST(a_partial_fit_leaves_no_stale_score) {
+    const problem p = noisy_problem(300, 2);
+    miniml_model *model = new_model(_i ? "classifier" : "autoencoder layers=9,2");
+    ASSERT_OK(fit_partly(model, &p, &error));
+    const miniml_summary *summary = miniml_model_summary(reloaded(model));
+    ck_assert(isnan(summary->score) && isnan(summary->thresholds[0]));
+}
+END_TEST
+
+START_TEST(a_column_that_is_constant_in_a_streams_first_batch_does_no_harm_later) {
+    const problem p = new_problem(3000, 6, 2, 0, 1);
+    for (size_t r = 0; r < p.rows; r++)
+        p.cells[6 * r] = r < 50 ? 7 : (float)(r * 37 % 1000);
+    miniml_model *model = new_model("regressor");
+    for (size_t first = 0; first < 2800; first += 50) {
+        const problem batch = problem_rows(&p, first, 50);
+        ASSERT_OK(fit_partly(model, &batch, &error));
+    }
+    ck_assert_double_gt(scores_of(model, problem_rows(&p, 2800, 200).data).r2, 0.7);
 }
 END_TEST
 
@@ -308,7 +364,10 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE(
-        "resume", the_validation_split_is_stratified_and_a_lone_row_stays_in_training,
+        "resume", a_cancelled_fit_is_not_resumed_on_as_many_other_rows,
+        a_partial_fit_does_not_ruin_an_autoencoder_that_is_a_pca,
+        a_column_that_is_constant_in_a_streams_first_batch_does_no_harm_later,
+        the_validation_split_is_stratified_and_a_lone_row_stays_in_training,
         patience_alone_holds_rows_out, progress_follows_the_history_through_every_stage,
         a_fit_stopped_within_an_epoch_resumes_bit_for_bit, a_cancelled_fit_holds_its_best_epoch,
         a_warm_start_keeps_the_weights_scaling_and_classes,
@@ -322,5 +381,6 @@ Suite *test_suite(void) {
     suite_add_loop(suite, a_huge_rate_reports_divergence_and_leaves_a_usable_model,
                    MINIML_COUNT(reckless));
     suite_add_loop(suite, a_partial_fit_that_diverges_is_undone, 2);
+    suite_add_loop(suite, a_partial_fit_leaves_no_stale_score, 2);
     return suite;
 }

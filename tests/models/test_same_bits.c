@@ -5,8 +5,6 @@
 
 #include "base/thread.h"
 
-#include <dirent.h>
-
 static const struct {
     size_t rows, columns, classes;
     float zero_share;
@@ -22,31 +20,20 @@ static const struct {
     {130, 300, 2, 0.5F, "classic-autoencoder layers=170,66 epochs=2 pretrain_epochs=1"},
     {90, 30, 2, 0.5F, "classifier layers=270,333,280 batch=37 epochs=2 dropout=0.5"},
     {1500, 260, 2, 0.6F, "pca layers=20 scale=standard"},
+    {600, 37, 3, 0.3F, "classifier members=7 epochs=8"},
     /* These have narrow layers, or one row a step. */
     {60, 50, 3, 0.7F, "classifier layers=none epochs=3 balanced=yes masking_noise=0.2"},
     {40, 7, 2, 0.5F, "classifier layers=130,3,50 epochs=2 batch=1"},
+    {70, 19, 2, 0.2F, "regressor members=2 epochs=3"},
     {60, 70, 5, 0.9F, "classic-classifier activation=tanh epochs=3 l2=0.5"},
     {90, 20, 2, 0.5F, "autoencoder layers=60,2 loss=cross-entropy epochs=3 dropout=0.1"},
 };
 
-#define THREADED_CASES 6
+#define THREADED_CASES 7
 
 static problem problem_of(int index) {
     return new_problem(cases[index].rows, cases[index].columns, cases[index].classes,
                        cases[index].zero_share, 11);
-}
-
-/* Notes how many threads the process has; one if the system does not say. */
-static int count_threads(void *context, const miniml_progress *progress) {
-    DIR *folder = opendir("/proc/self/task");
-    size_t count = 0;
-    (void)progress;
-    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder)) != NULL;)
-        count += entry->d_name[0] != '.';
-    if (folder)
-        closedir(folder);
-    *(size_t *)context = folder ? count : SIZE_MAX;
-    return 0;
 }
 
 static miniml_model *fitted_on(size_t threads, const char *settings, const miniml_dataset *data) {

@@ -47,7 +47,7 @@ START_TEST(a_classifiers_scores_match_their_definitions) {
     const size_t classes = _i % 2 ? 3 : 2;
     const problem p = muddled_problem(classes);
     const float *weights = row_weights(_i < 2);
-    const miniml_model *model = fitted_model("classifier epochs=20 rate=0.01", p.data);
+    const miniml_model *model = fitted_model("classifier layers=100 epochs=20 rate=0.01", p.data);
     const float *chances = results_of(model, MINIML_OUTPUT_ANSWER, p.x);
     int predicted[ROWS];
     ASSERT_OK(miniml_classifier_predict(miniml_model_classifier(model), p.x, predicted, &error));
@@ -148,6 +148,46 @@ START_TEST(a_regressors_scores_match_their_definitions) {
 }
 END_TEST
 
+/* A model whose one input is its logit. */
+static const miniml_model *logit_model(void) {
+    const float x[] = {0, 1};
+    const problem p = {.x = held_matrix(x, 2, 1), .labels = (int[]){0, 1}};
+    miniml_model *model = new_model("classifier layers=none scale=none");
+    ASSERT_OK(prepare_model(model, &p, &error));
+    ASSERT_OK(miniml_model_set_layer(model, 0, (const float[]){1}, (const float[]){0}, &error));
+    return model;
+}
+
+START_TEST(sure_answers_score_the_same_for_either_class) {
+    const float logits[2][4] = {{17, 18, 19, 20}, {-17, -18, -19, -20}};
+    const int labels[2][4] = {{0, 0, 1, 1}, {1, 1, 0, 0}};
+    const miniml_scores scores = scores_of(
+        logit_model(), held_dataset(held_matrix(logits[_i], 4, 1), labels[_i], NULL, NULL));
+    ASSERT_NEAR(scores.log_loss, 8.75, 1e-5);
+    ASSERT_NEAR(scores.roc_auc, 1, 0);
+}
+END_TEST
+
+START_TEST(a_label_that_training_never_saw_is_a_class_that_scores_zero) {
+    const float logits[] = {-1, 1, 2, 3};
+    const int labels[] = {0, 1, 1, 5};
+    ASSERT_NEAR(
+        scores_of(logit_model(), held_dataset(held_matrix(logits, 4, 1), labels, NULL, NULL))
+            .recall,
+        2.0 / 3, 1e-12);
+}
+END_TEST
+
+START_TEST(average_precision_is_the_mean_precision_at_each_positive) {
+    const float logits[] = {4, 3, 2, 1, 0};
+    const int labels[] = {1, 0, 1, 0, 0};
+    ASSERT_NEAR(
+        scores_of(logit_model(), held_dataset(held_matrix(logits, 5, 1), labels, NULL, NULL))
+            .average_precision,
+        (1 + 2.0 / 3) / 2, 1e-12);
+}
+END_TEST
+
 /* ---- Cross-validation ---- */
 
 static miniml_scores folded(const miniml_model *model, const miniml_dataset *data, size_t folds) {
@@ -164,10 +204,22 @@ START_TEST(each_fold_is_scored_by_a_model_that_never_saw_it) {
         new_model("regressor layers=none optimizer=sgd epochs=200 rate=0.1 gaussian_noise=0");
     double wanted = 0;
     for (size_t r = 0; r < 6; r++)
-        wanted += fabs((double)targets[r] - (63 - (double)targets[r]) / 5) / 6;
+        wanted += pow((double)targets[r] - (63 - (double)targets[r]) / 5, 2) / 6;
     ASSERT_NEAR(folded(model, held_dataset(x, NULL, held_matrix(targets, 6, 1), NULL), 6).rmse,
-                wanted, 1e-3);
+                sqrt(wanted), 1e-3);
     ck_assert_uint_eq(miniml_model_summary(model)->layer_count, 0);
+}
+END_TEST
+
+START_TEST(folds_of_one_row_and_folds_with_no_positive_are_pooled) {
+    const problem p = new_problem(30, 3, 2, 0, 1);
+    for (size_t r = 0; r < p.rows; r++) {
+        p.labels[r] = r < 4;
+        p.cells[3 * r] += 5 * (float)p.labels[r];
+        p.targets[2 * r] = p.targets[2 * r + 1] = p.cells[3 * r + 1];
+    }
+    ck_assert_double_gt(folded(new_model("regressor layers=none"), p.data, 30).r2, 0.9);
+    ASSERT_NEAR(folded(new_model("classifier layers=none"), p.data, 10).f1, 1, 0);
 }
 END_TEST
 
@@ -220,12 +272,16 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite =
-        SUITE("scores", the_confusion_matrix_and_the_review_list_every_row,
+        SUITE("scores", a_label_that_training_never_saw_is_a_class_that_scores_zero,
+              average_precision_is_the_mean_precision_at_each_positive,
+              folds_of_one_row_and_folds_with_no_positive_are_pooled,
+              the_confusion_matrix_and_the_review_list_every_row,
               unknown_labels_are_wrong_and_absent_classes_are_left_out,
               each_fold_is_scored_by_a_model_that_never_saw_it, a_classifiers_folds_are_stratified,
               a_fitted_model_lends_its_folds_nothing_but_its_options_and_encoder,
               cross_validation_covers_pca_and_can_be_cancelled);
     suite_add_loop(suite, a_classifiers_scores_match_their_definitions, 4);
     suite_add_loop(suite, a_regressors_scores_match_their_definitions, 2);
+    suite_add_loop(suite, sure_answers_score_the_same_for_either_class, 2);
     return suite;
 }

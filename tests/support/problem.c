@@ -1,6 +1,9 @@
 #include "support/problem.h"
 
+#include "models/model.h"
 #include "support/numbers.h"
+
+#include <dirent.h>
 
 /* Only one of a holding's objects is not NULL. */
 typedef struct holding {
@@ -221,18 +224,13 @@ miniml_model *reloaded(const miniml_model *model) {
 }
 
 double weight_distance(const miniml_model *a, const miniml_model *b) {
-    const size_t depth = miniml_model_summary(a)->layer_count;
-    ASSERT_THAT(depth > 0 && depth == miniml_model_summary(b)->layer_count);
+    const size_t count = miniml_network_floats(&a->network);
+    ASSERT_THAT(count > 0 && count == miniml_network_floats(&b->network));
     double distance = 0;
-    for (size_t i = 0; i < depth; i++) {
-        size_t counts[2];
-        const float *left = layer_of(a, i, &counts[0]);
-        const float *right = layer_of(b, i, &counts[1]);
-        ASSERT_THAT(counts[0] == counts[1]);
-        for (size_t p = 0; p < counts[0]; p++) {
-            ASSERT_THAT(isfinite(left[p]) && isfinite(right[p]));
-            distance = fmax(distance, fabs((double)left[p] - (double)right[p]));
-        }
+    for (size_t p = 0; p < count; p++) {
+        const float left = a->network.parameters[p], right = b->network.parameters[p];
+        ASSERT_THAT(isfinite(left) && isfinite(right));
+        distance = fmax(distance, fabs((double)left - (double)right));
     }
     return distance;
 }
@@ -255,4 +253,16 @@ int cancel_at_zero(void *context, const miniml_progress *progress) {
     size_t *calls_left = context;
     (void)progress;
     return *calls_left > 0 && --*calls_left == 0;
+}
+
+int count_threads(void *context, const miniml_progress *progress) {
+    DIR *folder = opendir("/proc/self/task");
+    size_t count = 0;
+    (void)progress;
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder)) != NULL;)
+        count += entry->d_name[0] != '.';
+    if (folder)
+        closedir(folder);
+    *(size_t *)context = folder ? count : SIZE_MAX;
+    return 0;
 }

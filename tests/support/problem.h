@@ -75,4 +75,7 @@ bool same_file(const miniml_model *a, const miniml_model *b);
 /* A progress callback that cancels at its call number `*(size_t *)context`, counting it down. */
 int cancel_at_zero(void *context, const miniml_progress *progress);
 
+/* One that notes there how many threads the process has, or SIZE_MAX if the system does not say. */
+int count_threads(void *context, const miniml_progress *progress);
+
 #endif
