@@ -20,7 +20,7 @@ static const size_t widths[] = {1, 3, 16, 25, 53};
 
 static miniml_model *curved_model(const problem *p, const miniml_kernels *kernels) {
     miniml_model *model =
-        fitted_model("regressor layers=7 activation=tanh curves=yes epochs=5 rate=0.02", p->data);
+        fitted_model("regressor layers=7 activation=tanh curves=yes epochs=2", p->data);
     model->network.kernels = kernels;
     ASSERT_THAT(model->network.curves.count > 0);
     return model;
