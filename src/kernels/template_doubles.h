@@ -15,19 +15,29 @@ typedef double dvec;
 #define SYMMETRIC_ROWS (LANES == 16 ? 4 : 2)   /* that share each load of v, w, u and the image */
 #define STRIP_DVECS 4                          /* of a strip's row, taken at a time */
 
-INLINED void widen_line(double *restrict to, const float *restrict from, const bool accumulate) {
-    for (size_t j = 0; j < MINIML_DOUBLE_LINE; j++)
+/* Compilers vectorise a loop of fixed length. */
+INLINED void widen_run(double *restrict to, const float *restrict from, const size_t count,
+                       const bool accumulate) {
+    for (size_t j = 0; j < count; j++)
         to[j] = accumulate ? to[j] + (double)from[j] : (double)from[j];
+}
+
+INLINED void widen_row(double *to, const float *from, size_t width, const bool accumulate) {
+    size_t j = 0;
+    for (; j + MINIML_DOUBLE_LINE < width; j += MINIML_LINE)
+        widen_run(to + j, from + j, MINIML_LINE, accumulate);
+    if (j < width)
+        widen_run(to + j, from + j, MINIML_DOUBLE_LINE, accumulate);
 }
 
 static void widen(const miniml_doubles *given, const float *from, size_t from_step,
                   bool accumulate) {
     const miniml_doubles to = *given;
     for (size_t r = 0; r < to.rows; r++) {
-        for (size_t j = 0; accumulate && j < to.width; j += MINIML_DOUBLE_LINE)
-            widen_line(to.values + r * to.stride + j, from + r * from_step + j, true);
-        for (size_t j = 0; !accumulate && j < to.width; j += MINIML_DOUBLE_LINE)
-            widen_line(to.values + r * to.stride + j, from + r * from_step + j, false);
+        if (accumulate)
+            widen_row(to.values + r * to.stride, from + r * from_step, to.width, true);
+        else
+            widen_row(to.values + r * to.stride, from + r * from_step, to.width, false);
     }
 }
 

@@ -15,7 +15,7 @@
 #define SHARES 8       /* of those batches, each with its own sums */
 #define SHARE_WORK 4e7 /* between chances to stop */
 #define TALLIED_ROWS 16
-#define FLOAT_TILE_ROWS 192
+#define FLOAT_TILE_ROWS 48
 #define FLOAT_TILE_WIDTH 64 /* no wider than any panel */
 #define LOAD_WORK 16        /* a cell takes as long to load as this many multiply-adds */
 
@@ -276,31 +276,45 @@ static void dense_apply(miniml_covariance *covariance, miniml_doubles image,
     miniml_release(pass.scaled.values);
 }
 
-/* Adds the batch's products, summed in floats, to strips of the lower triangle. Long and short
- * strips take turns, so that any run of them is a fair share. */
-static void add_float_strips(void *context, size_t begin, size_t end, size_t member) {
-    const dense_rows *rows = context;
+/* The lower triangle's tiles are numbered down each strip of columns in turn. */
+static size_t tiles_in_strip(size_t side, size_t column) {
+    return miniml_groups(side - column, FLOAT_TILE_ROWS);
+}
+
+/* Adds the batch's products, summed in floats, to some of the tiles of one strip. */
+static void add_strip(const dense_rows *rows, size_t column, size_t begin, size_t end,
+                      float *tile) {
     const miniml_cells *batch = &rows->batch;
-    const size_t strips = miniml_groups(batch->width, FLOAT_TILE_WIDTH);
-    float *tile = rows->tiles + member * (FLOAT_TILE_ROWS + FORMED_ROWS) * FLOAT_TILE_WIDTH;
+    const size_t width = miniml_min(FLOAT_TILE_WIDTH, batch->width - column);
+    const miniml_cells packed = {tile + FLOAT_TILE_ROWS * FLOAT_TILE_WIDTH, batch->rows,
+                                 miniml_padded(width), miniml_padded(width)};
+    rows->kernels->copy(&packed, batch->values + column, batch->stride);
     for (size_t i = begin; i < end; i++) {
-        const size_t column = (i % 2 ? strips - 1 - i / 2 : i / 2) * FLOAT_TILE_WIDTH;
-        const size_t width = miniml_padded(miniml_min(FLOAT_TILE_WIDTH, batch->width - column));
-        const miniml_cells packed = {tile + FLOAT_TILE_ROWS * FLOAT_TILE_WIDTH, batch->rows, width,
-                                     width};
-        rows->kernels->copy(&packed, batch->values + column, batch->stride);
-        for (size_t row = column; row < batch->width; row += FLOAT_TILE_ROWS) {
-            miniml_block block =
-                miniml_block_of(miniml_min(FLOAT_TILE_ROWS, batch->width - row), batch->rows, width,
-                                batch->values + row, 1, batch->stride);
-            block.b = packed.values;
-            block.c = tile;
-            rows->kernels->multiply(&block);
-            const miniml_doubles sums =
-                miniml_doubles_columns(miniml_doubles_rows(rows->matrix, row, block.rows), column,
-                                       miniml_min(width, batch->width - column));
-            rows->kernels->doubles.widen(&sums, tile, width, true);
-        }
+        const size_t row = column + i * FLOAT_TILE_ROWS;
+        miniml_block block =
+            miniml_block_of(miniml_min(FLOAT_TILE_ROWS, batch->width - row), batch->rows,
+                            packed.width, batch->values + row, 1, batch->stride);
+        block.b = packed.values;
+        block.c = tile;
+        const miniml_doubles sums = miniml_doubles_columns(
+            miniml_doubles_rows(rows->matrix, row, block.rows), column, width);
+        for (size_t r = 0; r < sums.rows; r++) /* they arrive behind the product */
+            for (size_t j = 0; j < width; j += MINIML_DOUBLE_LINE)
+                miniml_prefetch(miniml_doubles_row(sums, r) + j, 0);
+        rows->kernels->multiply(&block);
+        rows->kernels->doubles.widen(&sums, tile, packed.width, true);
+    }
+}
+
+static void add_float_tiles(void *context, size_t begin, size_t end, size_t member) {
+    const dense_rows *rows = context;
+    float *tile = rows->tiles + member * (FLOAT_TILE_ROWS + FORMED_ROWS) * FLOAT_TILE_WIDTH;
+    for (size_t column = 0, first = 0; first < end; column += FLOAT_TILE_WIDTH) {
+        const size_t next = first + tiles_in_strip(rows->batch.width, column);
+        if (next > begin)
+            add_strip(rows, column, miniml_max(begin, first) - first, miniml_min(end, next) - first,
+                      tile);
+        first = next;
     }
 }
 
@@ -308,15 +322,18 @@ static void dense_form(miniml_covariance *covariance, miniml_doubles matrix, boo
     dense_rows *rows = covariance->rows;
     miniml_solver *solver = covariance->solver;
     const int how = MINIML_PRODUCT_TRANSPOSED | MINIML_PRODUCT_LOWER;
+    size_t tiles = 0;
+    for (size_t column = 0; column < matrix.rows; column += FLOAT_TILE_WIDTH)
+        tiles += tiles_in_strip(matrix.rows, column);
     rows->matrix = matrix;
     rows->tiles =
         miniml_solver_allocate(solver, in_floats ? miniml_team_size(solver->team) : 0,
                                (FLOAT_TILE_ROWS + FORMED_ROWS) * FLOAT_TILE_WIDTH * sizeof(float));
     for (size_t first = 0; next_batch(rows, first, in_floats); first += FORMED_ROWS) {
         if (in_floats)
-            miniml_solver_run(solver, miniml_groups(matrix.rows, FLOAT_TILE_WIDTH),
-                              FLOAT_TILE_WIDTH * (double)rows->batch.rows * (double)matrix.rows / 2,
-                              add_float_strips, rows);
+            miniml_solver_run(solver, tiles,
+                              FLOAT_TILE_ROWS * FLOAT_TILE_WIDTH * (double)rows->batch.rows,
+                              add_float_tiles, rows);
         else
             miniml_doubles_multiply(solver, matrix, rows->wide, rows->wide,
                                     how | MINIML_PRODUCT_ADDED);

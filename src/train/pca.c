@@ -47,7 +47,7 @@ static miniml_status explain_status(const miniml_solver *solver, miniml_error *e
     return solver->status ? MINIML_NO_MEMORY(error) : MINIML_OK;
 }
 
-/* An eighth of the rows or more leave about 0.3% more error than all do, on images. */
+/* On Fashion-MNIST, such a sample leaves up to 0.4% more error than all the rows do. */
 static void sample_rows(search *s, size_t count) {
     const size_t wanted = miniml_max(miniml_times(SAMPLED_ROWS, count + 8), s->rows.count / 8);
     if (wanted >= s->rows.count || s->covariance.transform->width < 4 * (count + 8))

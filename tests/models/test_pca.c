@@ -265,6 +265,22 @@ START_TEST(reports_progress_and_can_be_cancelled_at_each_report) {
 }
 END_TEST
 
+START_TEST(an_autoencoder_cancelled_in_its_start_begins_again) {
+    const problem p = new_problem(900, 330, 2, 0.5F, 1);
+    size_t calls = 1;
+    miniml_options options = parsed_options("autoencoder layers=40 epochs=1 warm_start=yes");
+    miniml_model *whole = model_with(&options);
+    ASSERT_OK(miniml_model_fit(whole, p.data, NULL, &error));
+    options.progress = cancel_at_zero;
+    options.progress_context = &calls;
+    miniml_model *model = model_with(&options);
+    ASSERT_FAILS(miniml_model_fit(model, p.data, NULL, &error), MINIML_CANCELLED, "PCA");
+    calls = SIZE_MAX;
+    ASSERT_OK(miniml_model_fit(model, p.data, NULL, &error));
+    ck_assert(same_file(model, whole));
+}
+END_TEST
+
 START_TEST(survives_each_failed_allocation) {
     static const int numbers[] = {4, 5, 8, 12, 13};
     const problem p = problem_of_case(numbers[_i]);
@@ -363,12 +379,13 @@ START_TEST(refuses_a_number_of_components_that_the_columns_cannot_give) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite =
-        SUITE("pca", projects_and_reconstructs_in_the_users_units,
-              finds_small_components_beside_large_ones, saves_its_variances,
-              an_autoencoder_starts_near_the_exact_error, finds_every_copy_of_a_repeated_variance,
-              keeps_sparse_rows_sparse, is_exact_on_an_unscaled_table_of_mixed_units,
-              refuses_a_number_of_components_that_the_columns_cannot_give);
+    Suite *suite = SUITE("pca", projects_and_reconstructs_in_the_users_units,
+                         finds_small_components_beside_large_ones, saves_its_variances,
+                         an_autoencoder_starts_near_the_exact_error,
+                         an_autoencoder_cancelled_in_its_start_begins_again,
+                         finds_every_copy_of_a_repeated_variance, keeps_sparse_rows_sparse,
+                         is_exact_on_an_unscaled_table_of_mixed_units,
+                         refuses_a_number_of_components_that_the_columns_cannot_give);
     suite_add_loop(suite, is_exact_for_dense_and_sparse_rows_alike, MINIML_COUNT(cases));
     suite_add_loop(suite, gives_the_same_bits_on_any_kernels_and_threads, 4);
     suite_add_loop(suite, weighs_its_rows, MINIML_COUNT(cases));
