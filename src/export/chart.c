@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { PAGE_WIDTH = 840, PAGE_HEIGHT = 450, MOST_TICKS = 9, MOST_CHARACTERS = 24 };
+enum { NAMES_SHIFT = 150 }; /* moves the legend's margin to the left, for the names of bars */
 enum { LEFT = MINIML_CHART_LEFT, RIGHT = LEFT + MINIML_CHART_WIDTH };
 enum { TOP = MINIML_CHART_TOP, BOTTOM = TOP + MINIML_CHART_HEIGHT };
 
@@ -25,12 +26,14 @@ void miniml_chart_place(const miniml_chart *chart, const char *before, double pi
     miniml_buffer_double(chart->out, floor(pixels * 10 + 0.5) / 10);
 }
 
-/* What XML cannot hold at all becomes the replacement character. */
+/* What XML cannot hold at all becomes the replacement character. `most` is in letters' widths, of
+ * which East Asian characters and emoji take two. */
 static void put_escaped(miniml_buffer *out, const char *text, size_t most) {
-    for (size_t count = 0; *text; count++) {
+    for (size_t count = 0; *text;) {
         uint32_t code;
         const size_t length = miniml_utf8_read(text, &code);
-        if (count == most) {
+        count += length && code >= 0x2E80 ? 2 : 1;
+        if (count > most) {
             miniml_buffer_text(out, "&#8230;");
             return;
         }
@@ -74,15 +77,19 @@ void miniml_chart_dot(const miniml_chart *chart, double x, double y, double radi
     miniml_buffer_format(chart->out, "\" fill=\"%s\"/>\n", miniml_chart_colour(colour));
 }
 
-/* A label too long for the margin is cut short, and whole in its tool tip. */
-void miniml_chart_legend(miniml_chart *chart, size_t colour, const char *text) {
-    const double y = TOP + 8 + 17 * chart->legend_lines++;
+void miniml_chart_label(const miniml_chart *chart, double x, double y, const char *attributes,
+                        const char *text) {
     miniml_buffer_text(chart->out, "<g><title>");
     put_escaped(chart->out, text, 1000);
     miniml_buffer_text(chart->out, "</title>\n");
-    miniml_chart_dot(chart, RIGHT + 20, y, 5, colour);
-    put_text_element(chart, RIGHT + 31, y + 4, "", text, MOST_CHARACTERS);
+    put_text_element(chart, x, y, attributes, text, MOST_CHARACTERS);
     miniml_buffer_text(chart->out, "</g>\n");
+}
+
+void miniml_chart_legend(miniml_chart *chart, size_t colour, const char *text) {
+    const double y = TOP + 8 + 17 * chart->legend_lines++;
+    miniml_chart_dot(chart, RIGHT + 20, y, 5, colour);
+    miniml_chart_label(chart, RIGHT + 31, y + 4, "", text);
 }
 
 /* ---- Axes ---- */
@@ -125,8 +132,7 @@ static void settle_range(miniml_axis *axis) {
     axis->high += margin;
 }
 
-/* The double nearest to digits x 10^exponent, which therefore prints as just those digits. */
-static double decimal(long digits, int exponent) {
+double miniml_chart_decimal(long digits, int exponent) {
     char text[MINIML_NUMBER_SIZE];
     double value = 0;
     miniml_parse_double(text, text + snprintf(text, sizeof text, "%lde%d", digits, exponent), '.',
@@ -157,10 +163,10 @@ static void draw_log_ticks(const miniml_chart *chart, const miniml_axis *axis) {
     const int first = (int)floor(log10(axis->low)), last = (int)ceil(log10(axis->high));
     const int stride = 1 + (last - first) / MOST_TICKS;
     for (int exponent = first; exponent <= last; exponent += stride) {
-        draw_tick(chart, axis, decimal(1, exponent));
+        draw_tick(chart, axis, miniml_chart_decimal(1, exponent));
         if (last - first <= 4) {
-            draw_tick(chart, axis, decimal(2, exponent));
-            draw_tick(chart, axis, decimal(5, exponent));
+            draw_tick(chart, axis, miniml_chart_decimal(2, exponent));
+            draw_tick(chart, axis, miniml_chart_decimal(5, exponent));
         }
     }
 }
@@ -169,11 +175,11 @@ static void draw_log_ticks(const miniml_chart *chart, const miniml_axis *axis) {
 static void draw_even_ticks(const miniml_chart *chart, const miniml_axis *axis) {
     const double least = fmax((axis->high - axis->low) / (MOST_TICKS - 1), axis->whole ? 1 : 0);
     const int exponent = (int)floor(log10(least));
-    const double leading = least / decimal(1, exponent);
+    const double leading = least / miniml_chart_decimal(1, exponent);
     const long digit = leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10;
-    const double step = decimal(digit, exponent);
+    const double step = miniml_chart_decimal(digit, exponent);
     for (long i = (long)floor(axis->low / step); i <= (long)ceil(axis->high / step); i++)
-        draw_tick(chart, axis, decimal(i * digit, exponent));
+        draw_tick(chart, axis, miniml_chart_decimal(i * digit, exponent));
 }
 
 static void draw_axis(const miniml_chart *chart, miniml_axis *axis) {
@@ -185,23 +191,27 @@ static void draw_axis(const miniml_chart *chart, miniml_axis *axis) {
 }
 
 void miniml_chart_open(miniml_chart *chart, const char *title) {
+    const int edge = chart->y.label ? 0 : -NAMES_SHIFT;
     miniml_buffer_format(chart->out,
                          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-                         "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\" "
-                         "fill=\"#222\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-                         PAGE_WIDTH, PAGE_HEIGHT, PAGE_WIDTH, PAGE_HEIGHT);
+                         "viewBox=\"%d 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\" "
+                         "fill=\"#222\">\n"
+                         "<rect x=\"%d\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+                         PAGE_WIDTH, PAGE_HEIGHT, edge, PAGE_WIDTH, PAGE_HEIGHT, edge);
     miniml_chart_text(chart, LEFT, 26, "font-size=\"16\"", title);
 
     draw_axis(chart, &chart->x);
-    draw_axis(chart, &chart->y);
+    if (chart->y.label) {
+        draw_axis(chart, &chart->y);
+        miniml_chart_text(chart, -(TOP + BOTTOM) / 2.0, 16,
+                          "text-anchor=\"middle\" transform=\"rotate(-90)\"", chart->y.label);
+    }
     miniml_buffer_format(
         chart->out,
         "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#888\"/>\n",
         LEFT, TOP, MINIML_CHART_WIDTH, MINIML_CHART_HEIGHT);
     miniml_chart_text(chart, (LEFT + RIGHT) / 2.0, BOTTOM + 40, "text-anchor=\"middle\"",
                       chart->x.label);
-    miniml_chart_text(chart, -(TOP + BOTTOM) / 2.0, 16,
-                      "text-anchor=\"middle\" transform=\"rotate(-90)\"", chart->y.label);
 }
 
 void miniml_chart_close(miniml_chart *chart) {

@@ -19,7 +19,7 @@ typedef struct miniml_axis {
 
 typedef struct miniml_chart {
     miniml_buffer *out;
-    miniml_axis x, y;
+    miniml_axis x, y; /* with no label for `y`, there are names in its place, and no legend */
     int legend_lines;
 } miniml_chart;
 
@@ -34,12 +34,18 @@ void miniml_chart_close(miniml_chart *chart);
 double miniml_chart_x(const miniml_chart *chart, double value);
 double miniml_chart_y(const miniml_chart *chart, double value);
 
+/* The double nearest to digits x 10^exponent, which therefore prints as just those digits. */
+double miniml_chart_decimal(long digits, int exponent);
+
 /* Writes `before`, and then a place to a tenth of a pixel. */
 void miniml_chart_place(const miniml_chart *chart, const char *before, double pixels);
 
 /* `text` may be anything. `attributes` is markup, or "". */
 void miniml_chart_text(const miniml_chart *chart, double x, double y, const char *attributes,
                        const char *text);
+/* The same for a margin: long text is cut short, and whole in its tool tip. */
+void miniml_chart_label(const miniml_chart *chart, double x, double y, const char *attributes,
+                        const char *text);
 void miniml_chart_line(const miniml_chart *chart, double x1, double y1, double x2, double y2,
                        const char *attributes);
 void miniml_chart_dot(const miniml_chart *chart, double x, double y, double radius, size_t colour);

@@ -233,11 +233,35 @@ START_TEST(many_codes_and_labels_make_a_bounded_chart) {
 }
 END_TEST
 
+START_TEST(the_bar_chart_names_its_columns) {
+    miniml_options options;
+    miniml_options_init(&options, MINIML_PRESET_REGRESSOR);
+    miniml_model *model = model_of_table(
+        &data, "</text>&\x01,a name that is far too long for the margin,y\n1,5,1\n2,3,4\n4,4,2\n",
+        &options);
+    miniml_explainer *explainer;
+    ASSERT_OK(miniml_explainer_create(&explainer, model, &error));
+    ASSERT_OK(miniml_explain_dataset(explainer, data, NULL, NULL, &error));
+    ASSERT_OK(miniml_explainer_plot(explainer, scratch_path("out.svg"), &error));
+    const char *svg = checked_chart(10000);
+    ck_assert_uint_eq(occurrences(svg, "<rect "), 2 + 2);
+    ASSERT_HAS(svg, ">&lt;/text&gt;&amp;&#65533;</text>");
+    ASSERT_HAS(svg, ">a name that is far too l&#8230;</text>");
+    ASSERT_HAS(svg, "long for the margin</title>");
+
+    ASSERT_OK(miniml_explain_row(explainer, data->contents.inputs, 0, 0, NULL, &error));
+    ASSERT_OK(miniml_explainer_plot(explainer, scratch_path("out.svg"), &error));
+    ASSERT_HAS(checked_chart(10000), ">From a typical ");
+    miniml_explainer_free(explainer);
+    release(model);
+}
+END_TEST
+
 Suite *test_suite(void) {
-    Suite *suite =
-        SUITE("reports", a_matrix_is_written_exactly, labels_and_ids_stay_text, columns_are_named,
-              many_rows_are_the_same_as_one_run, json_has_the_summary_names_and_options,
-              the_loss_chart_suits_any_history, the_code_chart_names_its_labels);
+    Suite *suite = SUITE("reports", a_matrix_is_written_exactly, labels_and_ids_stay_text,
+                         columns_are_named, many_rows_are_the_same_as_one_run,
+                         json_has_the_summary_names_and_options, the_loss_chart_suits_any_history,
+                         the_code_chart_names_its_labels, the_bar_chart_names_its_columns);
     suite_add_loop(suite, many_codes_and_labels_make_a_bounded_chart, 2);
     return suite;
 }
