@@ -46,6 +46,7 @@ extern "C" {
 typedef struct miniml_pool miniml_pool;
 typedef struct miniml_matrix miniml_matrix;
 typedef struct miniml_dataset miniml_dataset;
+typedef struct miniml_explainer miniml_explainer;
 typedef struct miniml_classifier miniml_classifier;
 typedef struct miniml_regressor miniml_regressor;
 typedef struct miniml_autoencoder miniml_autoencoder;
@@ -736,6 +737,53 @@ MINIML_API miniml_status miniml_model_run_sparse_row(const miniml_model *model,
                                                      const float *values, size_t count,
                                                      float *result, void *scratch,
                                                      miniml_error *error);
+
+/* ---- Explanations, by the file's own columns; see docs/explain.md ---------------------------- */
+
+#define MINIML_RANKED 10 /* a row's shares start with this many of the largest, largest first */
+
+/* This struct will never grow. */
+typedef struct miniml_share {
+    size_t column;    /* its place in the training file or, with no table, among the inputs */
+    const char *name; /* the column's, or NULL; in `words`, the word */
+    double value;
+} miniml_share;
+
+/* A row's shares add up to `answer` - `typical`. Columns that are as in the typical row have none.
+ * It lasts until the explainer's next call. */
+typedef struct miniml_explanation {
+    size_t output; /* the class, as its index in `classes`, or the target */
+    float answer,
+        typical; /* its probability or value, or else the row's error; NaN for a dataset */
+    const miniml_share *shares;
+    size_t count;
+    const miniml_share *words; /* up to MINIML_RANKED, largest first: parts of their columns' */
+    size_t word_count;
+} miniml_explanation;
+
+/* One thread's memory for explaining a model, which must outlive it and stay as it is. */
+MINIML_API miniml_status miniml_explainer_create(miniml_explainer **explainer,
+                                                 const miniml_model *model, miniml_error *error);
+MINIML_API void miniml_explainer_free(miniml_explainer *explainer);
+
+/* What pushed one row's answer up or down, with no allocation. An `output` of MINIML_AUTO is the
+ * larger of two labels, the predicted one of more, or the first target. */
+MINIML_API miniml_status miniml_explain_row(miniml_explainer *explainer, const miniml_matrix *x,
+                                            size_t row, int output, const miniml_explanation **why,
+                                            miniml_error *error);
+
+/* Every column, most important first, with the mean size of its share over these rows. It needs no
+ * targets. If `rows` is not NULL, each row's shares are printed there as CSV on the way. */
+MINIML_API miniml_status miniml_explain_dataset(miniml_explainer *explainer,
+                                                const miniml_dataset *data, FILE *rows,
+                                                const miniml_explanation **why,
+                                                miniml_error *error);
+
+/* The last explanation, of a row or a dataset: as CSV; as an SVG chart of its largest shares. */
+MINIML_API miniml_status miniml_explainer_print(const miniml_explainer *explainer, FILE *stream,
+                                                miniml_error *error);
+MINIML_API miniml_status miniml_explainer_plot(const miniml_explainer *explainer, const char *path,
+                                               miniml_error *error);
 
 /* ---- Model files: safetensors; see docs/model-format.md -------------------------------------- */
 

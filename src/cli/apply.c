@@ -1,4 +1,4 @@
-/* The verbs that run a model on a file: predict, encode, reconstruct and eval. */
+/* The verbs that run a model on a file: predict, encode, reconstruct, explain and eval. */
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 /* A larger confusion matrix would not fit a screen. */
 #define MOST_CLASSES_SHOWN 12
 
-typedef enum purpose { TO_PREDICT, TO_ENCODE, TO_SCORE } purpose;
+typedef enum purpose { TO_PREDICT, TO_ENCODE, TO_EXPLAIN, TO_SCORE } purpose;
 
 typedef struct application {
     miniml_model *model;
@@ -109,6 +109,33 @@ int run_reconstruct(const request *given) {
     miniml_output output =
         given->flags[FLAG_ERRORS] ? MINIML_OUTPUT_ERROR : MINIML_OUTPUT_RECONSTRUCTION;
     return end(&job, write_results(&job, output, given->flags[FLAG_OUTPUT]));
+}
+
+static int explain(const request *given, const application *job, miniml_explainer *explainer) {
+    const char *plot = given->flags[FLAG_PLOT];
+    bool by_row = given->flags[FLAG_ROWS] != NULL;
+    miniml_error error;
+    FILE *stream = NULL;
+    if (open_results(&stream))
+        return EXIT_FAILED;
+    if (miniml_explain_dataset(explainer, job->data, by_row ? stream : NULL, NULL, &error) ||
+        (plot && miniml_explainer_plot(explainer, plot, &error)) ||
+        (!by_row && miniml_explainer_print(explainer, stream, &error)))
+        return close_results(stream, fail_with(&error));
+    return close_results(stream, EXIT_OK);
+}
+
+int run_explain(const request *given) {
+    application job;
+    miniml_explainer *explainer = NULL;
+    miniml_error error;
+    int status = begin(&job, given, TO_EXPLAIN);
+    if (status == EXIT_OK && miniml_explainer_create(&explainer, job.model, &error))
+        status = fail_with(&error);
+    if (status == EXIT_OK)
+        status = explain(given, &job, explainer);
+    miniml_explainer_free(explainer);
+    return end(&job, status);
 }
 
 static int compare_labels(const void *first, const void *second) {

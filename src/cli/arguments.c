@@ -4,12 +4,12 @@
 #include <string.h>
 
 /* In the order of enum flag. */
-static const char *const flag_names[FLAG_COUNT] = {"output", "classic", "encoder",
-                                                   "folds",  "plot",    "probabilities",
-                                                   "errors", "json",    "activations"};
+static const char *const flag_names[FLAG_COUNT] = {
+    "output",        "classic", "encoder", "folds",       "plot",
+    "probabilities", "errors",  "json",    "activations", "rows"};
 
 /* Flags that take no value. */
-static const char switches[] = "classic probabilities errors json";
+static const char switches[] = "classic probabilities errors json rows";
 
 /* Options that the verb and the kind of model decide. */
 static const char reserved[] = "preset warm_start keep_unlabelled";

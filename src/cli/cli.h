@@ -43,6 +43,7 @@ typedef enum flag {
     FLAG_ERRORS,
     FLAG_JSON,
     FLAG_ACTIVATIONS,
+    FLAG_ROWS,
     FLAG_COUNT
 } flag;
 
@@ -86,6 +87,7 @@ int run_predict(const request *given);
 int run_encode(const request *given);
 int run_reconstruct(const request *given);
 int run_eval(const request *given);
+int run_explain(const request *given);
 int run_export(const request *given);
 int run_import(const request *given);
 int run_info(const request *given);

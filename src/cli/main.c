@@ -61,6 +61,17 @@ static const verb verbs[] = {
      "MODEL DATA [--labels FILE] [--json]",
      "Scores a model on a file.\n\n"
      "  --json                write the scores as a JSON object\n"},
+    {"explain",
+     run_explain,
+     {"MODEL", "DATA"},
+     false,
+     "rows plot",
+     READING_OPTIONS,
+     "MODEL DATA [--rows] [--plot FILE.svg]",
+     "Lists the columns, most important first, with how far each moves the model's answers on\n"
+     "this data. DATA needs no targets.\n\n"
+     "  --rows                instead, write what pushed each row's answer up or down\n"
+     "  --plot FILE.svg       draw the most important columns\n"},
     {"export",
      run_export,
      {"MODEL", NULL},

@@ -49,8 +49,7 @@ static bool is_formula(const char *text) {
            ((*text == '+' || *text == '-') && text[1] && !is_number(text));
 }
 
-/* One cell: a `prefix` of our own, and the user's `text`. */
-static void put_text_cell(miniml_buffer *out, const char *prefix, const char *text) {
+void miniml_csv_text(miniml_buffer *out, const char *prefix, const char *text) {
     const size_t length = strlen(text);
     const bool quoted =
         strpbrk(text, ",;\"\t\r\n") || (length && (text[0] == ' ' || text[length - 1] == ' '));
@@ -158,7 +157,7 @@ static bool is_codes(const report *r) {
 static void put_label(const report *r, const char *prefix, size_t class_index) {
     const int label = r->model->summary.classes[class_index];
     const char *name = miniml_model_label_name(r->model, label);
-    put_text_cell(r->out, prefix, name ? name : "");
+    miniml_csv_text(r->out, prefix, name ? name : "");
     if (!name)
         miniml_buffer_signed(r->out, label);
 }
@@ -181,7 +180,7 @@ static void put_column_name(const report *r, size_t column) {
         name = miniml_model_input_name(r->model, column);
         stem = "input";
     }
-    put_text_cell(r->out, "", name && *name ? name : stem);
+    miniml_csv_text(r->out, "", name && *name ? name : stem);
     if (!(name && *name) && (r->width > 1 || is_codes(r)))
         miniml_buffer_format(r->out, "_%zu", column + 1);
 }
@@ -190,7 +189,7 @@ static void put_column_name(const report *r, size_t column) {
 static void start_line(const report *r, const char *id) {
     if (!miniml_dataset_id_name(r->data))
         return;
-    put_text_cell(r->out, "", id);
+    miniml_csv_text(r->out, "", id);
     miniml_buffer_char(r->out, ',');
 }
 
@@ -206,7 +205,7 @@ static void put_csv_header(const report *r) {
     }
     if (copies_target(r)) {
         miniml_buffer_char(r->out, ',');
-        put_text_cell(r->out, "", miniml_dataset_target_text_name(r->data));
+        miniml_csv_text(r->out, "", miniml_dataset_target_text_name(r->data));
     }
     miniml_buffer_char(r->out, '\n');
 }
@@ -222,7 +221,7 @@ static bool put_csv_line(void *context, size_t row, const float *cells) {
         put_number_cells(r->out, cells, r->width);
     if (copies_target(r)) {
         miniml_buffer_char(r->out, ',');
-        put_text_cell(r->out, "", miniml_dataset_target_text(r->data, row));
+        miniml_csv_text(r->out, "", miniml_dataset_target_text(r->data, row));
     }
     miniml_buffer_char(r->out, '\n');
     return !r->out->failure;

@@ -4,6 +4,10 @@
 
 #include "data/dataset.h"
 #include "models/model.h"
+#include "text/buffer.h"
+
+/* One cell of CSV: a `prefix` of our own, and the user's `text`, which no spreadsheet will run. */
+void miniml_csv_text(miniml_buffer *out, const char *prefix, const char *text);
 
 /* Is given each row in order, until it answers false. */
 typedef bool miniml_result_taker(void *context, size_t row, const float *cells);

@@ -10,7 +10,7 @@ miniml_status miniml_check_inputs(const miniml_model *model, const miniml_matrix
     return MINIML_OK;
 }
 
-static miniml_status check_weights(const miniml_contents *data, miniml_error *error) {
+miniml_status miniml_check_weights(const miniml_contents *data, miniml_error *error) {
     bool any = !data->weights;
     for (size_t r = 0; data->weights && r < data->inputs->rows; r++) {
         if (!(data->weights[r] >= 0 && isfinite(data->weights[r])))
@@ -24,7 +24,7 @@ static miniml_status check_weights(const miniml_contents *data, miniml_error *er
 static miniml_status check_targets(const miniml_model *model, const miniml_contents *data,
                                    miniml_error *error) {
     const miniml_matrix *y = data->targets;
-    MINIML_TRY(check_weights(data, error));
+    MINIML_TRY(miniml_check_weights(data, error));
     if (model->head.kind == MINIML_KIND_CLASSIFIER && !data->labels)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the data has no labels");
     if (model->head.kind != MINIML_KIND_REGRESSOR)

@@ -16,6 +16,9 @@ miniml_status miniml_check_inputs(const miniml_model *model, const miniml_matrix
 miniml_status miniml_check_scored(const miniml_model *model, const miniml_dataset *data,
                                   miniml_error *error);
 
+/* Fails unless the rows have no weights, or weights that have a mean. */
+miniml_status miniml_check_weights(const miniml_contents *data, miniml_error *error);
+
 /* All that a fit asks of its data. `model` may be blank, and then its `encoder` may be NULL. */
 miniml_status miniml_check_training(const miniml_model *model, const miniml_model *encoder,
                                     const miniml_dataset *data, miniml_error *error);
