@@ -71,8 +71,12 @@ static void multiply_patch(const void *context, miniml_patch patch, size_t membe
     }
 }
 
-static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml_cells *c,
-                                     miniml_operand a, miniml_operand b, size_t depth) {
+static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml_block *whole,
+                                     size_t b_column_step) {
+    const miniml_cells *c = &(miniml_cells){whole->c, whole->rows, whole->width, whole->c_step};
+    const miniml_operand a = {whole->a, whole->a_row_step, whole->a_depth_step};
+    const miniml_operand b = {whole->b, whole->b_step, b_column_step};
+    const size_t depth = whole->depth;
     const size_t panel = runtime->kernels->panel;
     bool overflowed[MINIML_MAX_THREADS];
     multiplication job = {runtime->kernels, *c, a, b, depth, depth, NULL, 0, 0, overflowed};
@@ -106,28 +110,100 @@ static miniml_status multiply_blocks(const miniml_runtime *runtime, const miniml
     return status;
 }
 
-static miniml_operand transposed(miniml_operand operand) {
-    return (miniml_operand){operand.values, operand.column_step, operand.row_step};
+/* A transposed b is turned on the stack, as many of its columns at a time as fit there. */
+static bool multiply_turned(const miniml_kernels *kernels, miniml_block *block, size_t from_step) {
+    float room[SMALL_FLOATS + MINIML_LINE];
+    float *packed = (void *)miniml_align(room), *c = block->c;
+    const float *b = block->b;
+    const size_t width = block->width;
+    size_t step = MINIML_MAX_PANEL;
+    while (step * block->depth > SMALL_FLOATS)
+        step /= 2;
+    bool finite = true;
+    for (size_t column = 0; column < width && finite; column += step) {
+        block->width = miniml_min(step, width - column);
+        block->b = packed;
+        block->b_step = miniml_padded(block->width);
+        block->c = c + column;
+        kernels->transpose(&(miniml_cells){packed, block->depth, block->width, block->b_step},
+                           b + column * from_step, from_step);
+        finite = kernels->multiply_near(block);
+    }
+    return finite;
+}
+
+static bool multiply_near(const miniml_kernels *kernels, miniml_block *block, size_t column_step) {
+    return column_step == 1 ? kernels->multiply_near(block)
+                            : multiply_turned(kernels, block, column_step);
+}
+
+/* A narrow result fills few of a vector's lanes, and its transpose fills them all. */
+static bool multiply_swapped(const miniml_kernels *kernels, const miniml_block *block,
+                             size_t column_step) {
+    enum { ROWS = 4 * MINIML_LINE };
+    float turned[MINIML_LINE * ROWS];
+    bool finite = true;
+    for (size_t row = 0; row < block->rows && finite; row += ROWS) {
+        const size_t rows = miniml_min(ROWS, block->rows - row);
+        miniml_block part =
+            miniml_block_of(block->width, block->depth, rows, block->b, column_step, block->b_step);
+        part.b = block->a + row * block->a_row_step;
+        part.b_step = block->a_depth_step;
+        part.c = turned;
+        finite = multiply_near(kernels, &part, block->a_row_step);
+        for (size_t j = 0; j < block->width && finite; j++)
+            for (size_t r = 0; r < rows; r++)
+                block->c[(row + r) * block->c_step + j] = turned[j * rows + r];
+    }
+    return finite;
+}
+
+/* Whether the product is too small for threads, and its operands are too small to gain by packing.
+ */
+static bool is_near(const miniml_block *block) {
+    const size_t widest = miniml_max(block->a_depth_step, block->b_step);
+    return miniml_times(block->depth, widest) <= MINIML_NEAR_FLOATS &&
+           miniml_times(block->rows, miniml_times(block->width, block->depth)) <
+               (size_t)(2 * MINIML_WORK_PER_LOAN);
+}
+
+static bool multiply_row(const miniml_kernels *kernels, const miniml_block *row, size_t b_step) {
+    kernels->dots(&(miniml_cells){row->c, row->width, 1, 1},
+                  &(miniml_cells){miniml_unconst(row->b), row->width, row->depth, b_step},
+                  &(miniml_cells){miniml_unconst(row->a), 1, row->depth, row->depth});
+    return kernels->finite(row->c, row->width);
 }
 
 /* A result of one column would use one lane of each vector. But it lies in memory just as a row
- * does, so it can be worked out as one, and either can be a run of dot products. */
+ * does, so it can be worked out as one, and either can be a run of dot products.
+ *
+ * The structs are read field by field: copying one that has just been filled stalls the CPU for as
+ * long as a tiny product takes. */
 miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells *c,
-                              miniml_operand a, miniml_operand b, size_t depth) {
-    miniml_cells result = *c;
-    if (c->width == 1 && c->stride == 1) {
-        const miniml_operand first = transposed(b);
-        b = transposed(a);
-        a = first;
-        result = (miniml_cells){c->values, 1, c->rows, c->rows};
-    }
-    if (result.rows > 1 || b.row_step != 1 || a.column_step != 1 || depth < MINIML_LINE)
-        return multiply_blocks(runtime, &result, a, b, depth);
-    runtime->kernels->dots(
-        &(miniml_cells){result.values, result.width, 1, 1},
-        &(miniml_cells){miniml_unconst(b.values), result.width, depth, b.column_step},
-        &(miniml_cells){miniml_unconst(a.values), 1, depth, depth});
-    return runtime->kernels->finite(result.values, result.width) ? MINIML_OK : MINIML_ERROR_DATA;
+                              const miniml_operand *a, const miniml_operand *b, size_t depth) {
+    const bool swaps = c->width == 1 && c->stride == 1;
+    miniml_block block =
+        swaps ? miniml_block_of(1, depth, c->rows, b->values, b->column_step, b->row_step)
+              : miniml_block_of(c->rows, depth, c->width, a->values, a->row_step, a->column_step);
+    const size_t column_step = swaps ? a->row_step : b->column_step;
+    block.b = swaps ? a->values : b->values;
+    block.b_step = swaps ? a->column_step : b->row_step;
+    block.c = c->values;
+    block.c_step = swaps ? c->rows : c->stride;
+
+    const bool can_turn = depth <= SMALL_FLOATS / MINIML_LINE;
+    bool finite = false;
+    if (block.rows == 1 && block.b_step == 1 && block.a_depth_step == 1 && depth >= MINIML_LINE)
+        finite = multiply_row(runtime->kernels, &block, column_step);
+    else if (!is_near(&block) || (column_step != 1 && !can_turn))
+        return multiply_blocks(runtime, &block, column_step);
+    else if ((block.a_row_step == 1 || can_turn) &&
+             miniml_swapping_pays(block.rows, depth, block.width, runtime->kernels->lanes,
+                                  block.a_row_step != 1))
+        finite = multiply_swapped(runtime->kernels, &block, column_step);
+    else
+        finite = multiply_near(runtime->kernels, &block, column_step);
+    return finite ? MINIML_OK : MINIML_ERROR_DATA;
 }
 
 void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,

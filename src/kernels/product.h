@@ -14,7 +14,7 @@ typedef struct miniml_operand {
 /* c[rows x columns] = a[rows x depth] b[depth x columns]. Fails with MINIML_ERROR_MEMORY before it
  * writes, or with MINIML_ERROR_DATA if a result is not finite. */
 miniml_status miniml_multiply(const miniml_runtime *runtime, const miniml_cells *c,
-                              miniml_operand a, miniml_operand b, size_t depth);
+                              const miniml_operand *a, const miniml_operand *b, size_t depth);
 
 /* As the kernel, but for a `to` that has no padding. */
 void miniml_transpose(const miniml_kernels *kernels, const miniml_cells *to, const float *from,

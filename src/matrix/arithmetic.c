@@ -106,11 +106,10 @@ miniml_status miniml_matrix_product(miniml_matrix *result, const miniml_matrix *
                            "the result of a product cannot be one of its operands");
 
     const miniml_cells cells = {result->values, result->rows, result->columns, result->stride};
+    const miniml_operand left = operand_of(a, transpose_a), right = operand_of(b, transpose_b);
     const miniml_status status =
-        a->starts || b->starts
-            ? multiply_sparse(result, a, b, transpose)
-            : miniml_multiply(&result->runtime, &cells, operand_of(a, transpose_a),
-                              operand_of(b, transpose_b), depth);
+        a->starts || b->starts ? multiply_sparse(result, a, b, transpose)
+                               : miniml_multiply(&result->runtime, &cells, &left, &right, depth);
     if (status != MINIML_ERROR_DATA)
         return status ? MINIML_NO_MEMORY(error) : MINIML_OK;
     memset(result->values, 0, result->rows * result->columns * sizeof(float));
