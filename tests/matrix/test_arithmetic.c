@@ -86,6 +86,36 @@ START_TEST(multiplies_any_shapes_either_way_round) {
 }
 END_TEST
 
+/* Sides below, at and above each vector's width and each tile's height. */
+static miniml_cells check_small_product(const miniml_kernels *kernels, size_t number,
+                                        uint64_t *state) {
+    const size_t sides[] = {1 + random_below(state, number % 3 ? 20 : 140),
+                            1 + random_below(state, 60), 1 + number / 4};
+    setenv("MINIML_ISA", kernels->name, 1);
+    return checked_product(state, sides, (int)(number % 4), (const form[]){STRIDED, STRIDED}, 1);
+}
+
+START_TEST(multiplies_small_matrices_of_every_width) {
+    sweep_kernels(check_small_product, 4 * 140);
+}
+END_TEST
+
+START_TEST(one_cell_that_overflows_fails_a_small_product) {
+    uint64_t state = 1;
+    setenv("MINIML_ISA", miniml_kernels_usable((size_t)_i)->name, 1);
+    for (int trial = 0; trial < 200; trial++, release_held(), release_fenced()) {
+        const size_t height = 1 + random_below(&state, 70), depth = 1 + random_below(&state, 50);
+        const size_t width = 1 + random_below(&state, trial % 2 ? 5 : 70);
+        const operand a = new_operand(&state, depth, height, GAPLESS);
+        const operand b = new_operand(&state, depth, width, GAPLESS);
+        *cell_at(&a.cells, 0, random_below(&state, height)) = 1e30F;
+        *cell_at(&b.cells, 0, random_below(&state, width)) = 1e30F;
+        ASSERT_THAT(miniml_matrix_product(new_result(height, width, 1), a.matrix, b.matrix,
+                                          MINIML_TRANSPOSE_A, NULL) == MINIML_ERROR_DATA);
+    }
+}
+END_TEST
+
 START_TEST(threads_change_no_bit_of_a_product) {
     const size_t sides[] = {333, 601, 430};
     const form forms[] = {_i == 4 ? SPARSE : STRIDED, GAPLESS};
@@ -163,8 +193,13 @@ START_TEST(a_result_is_never_left_with_nan_or_infinity) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("arithmetic", multiplies_any_shapes_either_way_round,
-                         refuses_shapes_that_do_not_match);
+    Suite *suite =
+        SUITE("arithmetic", multiplies_any_shapes_either_way_round,
+              multiplies_small_matrices_of_every_width, refuses_shapes_that_do_not_match);
+    size_t tables = 0;
+    while (miniml_kernels_usable(tables))
+        tables++;
+    suite_add_loop(suite, one_cell_that_overflows_fails_a_small_product, tables);
     suite_add_loop(suite, threads_change_no_bit_of_a_product, 5);
     suite_add_loop(suite, works_cell_by_cell, 9);
     suite_add_loop(suite, a_result_is_never_left_with_nan_or_infinity, 2);
