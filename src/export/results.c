@@ -63,32 +63,84 @@ void miniml_csv_text(miniml_buffer *out, const char *prefix, const char *text) {
     miniml_buffer_text(out, quoted ? "\"" : "");
 }
 
-static void put_number_cells(miniml_buffer *out, const float *cells, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            miniml_buffer_char(out, ',');
-        miniml_buffer_float(out, cells[i]);
+/* Is given the numbers of each row in order, as CSV, until it answers false. */
+typedef bool line_taker(void *context, size_t row, const char *numbers, size_t length);
+
+/* Rows that are being printed, each into its own `room` bytes of `text`. */
+typedef struct printing {
+    const miniml_matrix *matrix;
+    size_t first, room;
+    char *text;
+    size_t *lengths;
+} printing;
+
+static void print_rows(void *context, size_t begin, size_t end, size_t member) {
+    const printing *job = context;
+    const size_t columns = job->matrix->columns;
+    (void)member;
+    for (size_t r = begin; r < end; r++) {
+        const miniml_row row = miniml_row_of(job->matrix, job->first + r);
+        char *const start = job->text + r * job->room, *at = start;
+        for (size_t column = 0, entry = 0; column < columns; column++) {
+            if (entry < row.count && miniml_row_column(&row, entry) == column)
+                at += miniml_print_float(at, row.values[entry++]);
+            else
+                *at++ = '0';
+            *at++ = ',';
+        }
+        job->lengths[r] = (size_t)(at - start) - 1;
     }
+}
+
+/* A team prints a batch of rows that stays in the cache, and the caller then takes them in order.
+ */
+static miniml_status print_lines(const miniml_matrix *matrix, line_taker *take, void *context,
+                                 miniml_error *error) {
+    enum { BATCH_BYTES = 512 * 1024 };
+    const miniml_allocator *allocator = &matrix->runtime.allocator;
+    miniml_team *team = miniml_runtime_team(
+        &matrix->runtime, MINIML_PRINTING_WORK * (double)miniml_matrix_entries(matrix));
+    printing job = {.matrix = matrix};
+    job.room =
+        miniml_plus(miniml_times(matrix->columns, MINIML_FLOAT_LENGTH + 1), MINIML_NUMBER_SIZE);
+    const size_t members = miniml_team_size(team);
+    const size_t batch = miniml_min(matrix->rows, miniml_max(1, members * BATCH_BYTES / job.room));
+    job.text = miniml_allocate(allocator, batch, job.room);
+    job.lengths = miniml_allocate(allocator, batch, sizeof *job.lengths);
+    const miniml_status status = job.text && job.lengths ? MINIML_OK : MINIML_NO_MEMORY(error);
+
+    for (bool going = !status; going && job.first < matrix->rows; job.first += batch) {
+        const size_t count = miniml_min(batch, matrix->rows - job.first);
+        miniml_team_run(team, count, print_rows, &job);
+        for (size_t r = 0; going && r < count; r++)
+            going = take(context, job.first + r, job.text + r * job.room, job.lengths[r]);
+    }
+    miniml_team_stop(team);
+    miniml_release(job.text);
+    miniml_release(job.lengths);
+    return status;
 }
 
 /* ---- Matrices ---- */
 
-static miniml_status put_matrix(miniml_buffer *out, const miniml_matrix *matrix, bool npy,
-                                miniml_error *error) {
+static bool put_plain_line(void *context, size_t row, const char *numbers, size_t length) {
+    miniml_buffer *out = context;
+    (void)row;
+    miniml_buffer_add(out, numbers, length);
+    miniml_buffer_char(out, '\n');
+    return !out->failure;
+}
+
+static miniml_status put_npy_matrix(miniml_buffer *out, const miniml_matrix *matrix,
+                                    miniml_error *error) {
     float *cells = miniml_allocate(&out->allocator, matrix->columns, sizeof *cells);
     if (!cells)
         return MINIML_NO_MEMORY(error);
-    if (npy)
-        put_npy_header(out, "<f4", matrix->rows, matrix->columns);
+    put_npy_header(out, "<f4", matrix->rows, matrix->columns);
     for (size_t i = 0; i < matrix->rows && !out->failure; i++) {
         const miniml_row row = miniml_row_of(matrix, i);
         miniml_row_expand(&row, matrix->columns, cells);
-        if (npy) {
-            put_words(out, cells, matrix->columns);
-        } else {
-            put_number_cells(out, cells, matrix->columns);
-            miniml_buffer_char(out, '\n');
-        }
+        put_words(out, cells, matrix->columns);
     }
     miniml_release(cells);
     return MINIML_OK;
@@ -100,8 +152,10 @@ miniml_status miniml_matrix_write(const miniml_matrix *matrix, const char *path,
     MINIML_TRY(miniml_matrix_check(matrix, "matrix", error));
     miniml_sink sink;
     MINIML_TRY(miniml_sink_open(&sink, path, &matrix->runtime.allocator, error));
-    const bool npy = miniml_path_ends(path, ".npy");
-    return miniml_sink_close(&sink, put_matrix(&sink.out, matrix, npy, error), error);
+    const miniml_status status = miniml_path_ends(path, ".npy")
+                                     ? put_npy_matrix(&sink.out, matrix, error)
+                                     : print_lines(matrix, put_plain_line, &sink.out, error);
+    return miniml_sink_close(&sink, status, error);
 }
 
 /* ---- Results ---- */
@@ -109,9 +163,31 @@ miniml_status miniml_matrix_write(const miniml_matrix *matrix, const char *path,
 /* Results are made this many cells at a time, since all of them may dwarf a sparse input. */
 enum { BLOCK_CELLS = 4 * 1024 * 1024 };
 
-miniml_status miniml_results_each(const miniml_model *model, miniml_output output,
-                                  const miniml_dataset *data, miniml_result_taker *take,
-                                  void *context, miniml_error *error) {
+/* Who gets each row of results: as cells, or as CSV. */
+typedef struct receiver {
+    miniml_result_taker *take_cells;
+    line_taker *take_line;
+    void *context;
+    size_t first; /* the row that the block in hand starts at */
+    bool going;
+} receiver;
+
+static bool pass_line(void *context, size_t row, const char *numbers, size_t length) {
+    receiver *to = context;
+    to->going = to->take_line(to->context, to->first + row, numbers, length);
+    return to->going;
+}
+
+static miniml_status pass_block(receiver *to, const miniml_matrix *results, miniml_error *error) {
+    if (!to->take_cells)
+        return print_lines(results, pass_line, to, error);
+    for (size_t i = 0; to->going && i < results->rows; i++)
+        to->going = to->take_cells(to->context, to->first + i, miniml_matrix_row(results, i));
+    return MINIML_OK;
+}
+
+static miniml_status pass_results(const miniml_model *model, miniml_output output,
+                                  const miniml_dataset *data, receiver to, miniml_error *error) {
     MINIML_TRY(miniml_model_check_fitted(model, error));
     MINIML_REQUIRE(data, error);
     MINIML_TRY(miniml_schema_agree(model->schema, data->schema, false, error));
@@ -119,8 +195,8 @@ miniml_status miniml_results_each(const miniml_model *model, miniml_output outpu
     const size_t width = miniml_max(miniml_model_width(model, output), 1);
     const size_t step = miniml_groups(BLOCK_CELLS, width);
 
-    bool going = true;
-    for (size_t first = 0; going && first < x->rows; first += step) {
+    to.going = true;
+    for (size_t first = 0; to.going && first < x->rows; first += step) {
         miniml_matrix block = *x, *results;
         block.rows = miniml_min(step, x->rows - first);
         if (x->starts)
@@ -128,16 +204,24 @@ miniml_status miniml_results_each(const miniml_model *model, miniml_output outpu
         else
             block.values += first * x->stride;
         miniml_error reason;
-        const miniml_status status = miniml_model_run(&results, model, output, &block, &reason);
+        miniml_status status = miniml_model_run(&results, model, output, &block, &reason);
         if (status && first == 0)
             return MINIML_FAIL(error, status, "%s", reason.message);
         if (status)
             return MINIML_FAIL(error, status, "%s, counting from row %zu", reason.message, first);
-        for (size_t i = 0; going && i < block.rows; i++)
-            going = take(context, first + i, miniml_matrix_row(results, i));
+        to.first = first;
+        status = pass_block(&to, results, error);
         miniml_matrix_free(results);
+        MINIML_TRY(status);
     }
     return MINIML_OK;
+}
+
+miniml_status miniml_results_each(const miniml_model *model, miniml_output output,
+                                  const miniml_dataset *data, miniml_result_taker *take,
+                                  void *context, miniml_error *error) {
+    const receiver to = {.take_cells = take, .context = context};
+    return pass_results(model, output, data, to, error);
 }
 
 typedef struct report {
@@ -210,15 +294,24 @@ static void put_csv_header(const report *r) {
     miniml_buffer_char(r->out, '\n');
 }
 
-static bool put_csv_line(void *context, size_t row, const float *cells) {
-    const report *r = context;
+static void start_row(const report *r, size_t row) {
     if (row == 0)
         put_csv_header(r);
     start_line(r, miniml_dataset_id(r->data, row));
-    if (r->output == MINIML_OUTPUT_CLASS)
-        put_label(r, "", (size_t)cells[0]);
-    else
-        put_number_cells(r->out, cells, r->width);
+}
+
+static bool put_label_line(void *context, size_t row, const float *cells) {
+    const report *r = context;
+    start_row(r, row);
+    put_label(r, "", (size_t)cells[0]);
+    miniml_buffer_char(r->out, '\n');
+    return !r->out->failure;
+}
+
+static bool put_number_line(void *context, size_t row, const char *numbers, size_t length) {
+    const report *r = context;
+    start_row(r, row);
+    miniml_buffer_add(r->out, numbers, length);
     if (copies_target(r)) {
         miniml_buffer_char(r->out, ',');
         miniml_csv_text(r->out, "", miniml_dataset_target_text(r->data, row));
@@ -243,10 +336,12 @@ static bool put_npy_line(void *context, size_t row, const float *cells) {
 static miniml_status put_results(miniml_sink *sink, const miniml_model *model, miniml_output output,
                                  const miniml_dataset *data, miniml_error *error) {
     report r = {&sink->out, model, output, data, miniml_model_width(model, output)};
-    const bool npy = sink->path && miniml_path_ends(sink->path, ".npy");
-    const miniml_status status =
-        miniml_results_each(model, output, data, npy ? put_npy_line : put_csv_line, &r, error);
-    return miniml_sink_close(sink, status, error);
+    receiver to = {.take_line = put_number_line, .context = &r};
+    if (sink->path && miniml_path_ends(sink->path, ".npy"))
+        to.take_cells = put_npy_line;
+    else if (output == MINIML_OUTPUT_CLASS)
+        to.take_cells = put_label_line;
+    return miniml_sink_close(sink, pass_results(model, output, data, to, error), error);
 }
 
 miniml_status miniml_model_write_results(const miniml_model *model, miniml_output output,

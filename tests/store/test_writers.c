@@ -1,5 +1,9 @@
 /* What must hold for every call that writes a file. */
+#include "support/problem.h"
 #include "support/sample_models.h"
+
+#include "matrix/matrix.h"
+#include "text/buffer.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -193,11 +197,33 @@ START_TEST(a_decimal_comma_changes_no_byte) {
 }
 END_TEST
 
+/* Enough rows for threads and for several batches, with the longest floats and any other bits. */
+START_TEST(csv_is_the_same_on_any_threads_and_from_sparse_rows) {
+    enum { ROWS = 4000, COLUMNS = 31 };
+    static float cells[ROWS * COLUMNS];
+    uint64_t state = 1;
+    miniml_buffer wanted = miniml_buffer_start(&(miniml_allocator){0});
+    for (size_t i = 0; i < MINIML_COUNT(cells); i++) {
+        const uint32_t bits = (uint32_t)random_bits(&state) & 0xFF7FFFFFU;
+        memcpy(&cells[i], &bits, sizeof bits);
+        cells[i] = i < 2 * COLUMNS ? -1.2345678e15F : bits % 3 ? cells[i] : 0;
+        miniml_buffer_float(&wanted, cells[i]);
+        miniml_buffer_char(&wanted, (i + 1) % COLUMNS ? ',' : '\n');
+    }
+    miniml_matrix *matrix = (_i % 2 ? held_sparse : held_matrix)(cells, ROWS, COLUMNS);
+    matrix->runtime.threads = _i / 2 ? 3 : 1;
+    ASSERT_OK(miniml_matrix_write(matrix, scratch_path("out.csv"), &error));
+    ck_assert(strcmp(file_contents(scratch_path("out.csv"), NULL), wanted.bytes) == 0);
+    miniml_buffer_release(&wanted);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite =
         SUITE("writers", each_allocation_of_a_load_may_fail, a_decimal_comma_changes_no_byte);
     suite_add_loop(suite, each_allocation_may_fail, MINIML_COUNT(writers));
     suite_add_loop(suite, each_write_may_fail, MINIML_COUNT(writers));
     suite_add_loop(suite, a_kill_leaves_the_old_file, MINIML_COUNT(writers));
+    suite_add_loop(suite, csv_is_the_same_on_any_threads_and_from_sparse_rows, 4);
     return suite;
 }

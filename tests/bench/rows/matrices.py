@@ -38,7 +38,8 @@ def libraries(products: list[Product]) -> list[Contender]:
 def multiply(
     settings: Settings, products: list[Product], threads: int, more: list[Contender]
 ) -> list[Record]:
-    given = places.driver("miniml"), products, threads
+    """miniml has a pool, as each BLAS keeps its threads between calls."""
+    given = places.driver("miniml"), products, threads, True
     ours = Contender("miniml", "native.miniml_products", given)
     records = settings.race(ours, libraries(products) + more, threads, 3 if more else 9)
     for peer, index in itertools.product(records[1:], range(len(products))):
@@ -83,6 +84,30 @@ def network_products(settings: Settings) -> None:
         result = report.spread(ratio, geometric_mean(best / ours.times))
         against = f"the best library for each: {geometric_mean(flops / best):.0f} GFLOP/s"
         report.line(title, rate, against, result, "1.05×", ratio >= 1.05)
+
+
+def tiny_products(settings: Settings) -> None:
+    """Products of random sides up to 8, 24 and 64, against LIBXSMM's kernel for each."""
+    random = np.random.default_rng(settings.seed)
+    for most in (8, 24, 64):
+        sides = random.integers(2, most + 1, (32, 3)).tolist()
+        products = [Product(m, n, k, index % 4) for index, (m, n, k) in enumerate(sides)]
+        given = places.driver("miniml"), products, 1, False
+        xsmm = Contender("LIBXSMM", "native.peer_products", (places.driver("xsmm"), products, None))
+        records = settings.race(Contender("miniml", "native.miniml_products", given), [xsmm], 1, 5)
+        means = [Record(each.name, list(geometric_mean(each.times))) for each in records]
+        report.speed(f"Geometric mean of 32 products with sides up to {most}", means, 1)
+
+
+def pool(settings: Settings) -> None:
+    """Products too small to start their own threads, with a pool of two and with none."""
+    for side in (96, 128, 192, 256):
+        given = places.driver("miniml"), [Product(side, side, side, 0)], 2
+        ours = Contender("miniml", "native.miniml_products", (*given, True))
+        alone = Contender("no pool", "native.miniml_products", (*given, False))
+        records = settings.race(ours, [alone], 2, 9)
+        single = [Record(each.name, list(each.times[:, 0])) for each in records]
+        report.speed(f"The product at {side}³, with a pool", single, 1)
 
 
 def geometric_mean(values: Array) -> Array:

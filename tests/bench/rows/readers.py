@@ -1,6 +1,7 @@
-"""Reading large files, which are in the page cache, against pandas and scikit-learn."""
+"""Reading and writing large files in the page cache, against pandas, pyarrow and scikit-learn."""
 
 import io
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -44,6 +45,20 @@ def csv(settings: Settings) -> None:
     ours, against = report.megabytes(growth), f"its matrix: {report.megabytes(matrix)}"
     result, met = f"{growth / matrix:.2f}×", growth <= 1.5 * matrix
     report.line("Peak memory in reading it", ours, against, result, "at most 1.5×", met)
+
+
+def write_csv(settings: Settings) -> None:
+    """Five million numbers as CSV. Each side syncs its file, as miniml always does."""
+    noise = data.noise(50_000, 100)
+    tables = {"floats": noise * 10.0 ** (np.arange(100) % 5 - 2), "counts": np.floor(noise**2 * 50)}
+    with tempfile.TemporaryDirectory(dir=places.SCRATCH) as folder:
+        for (name, cells), cores in itertools.product(tables.items(), (1, 2)):
+            given = Path(folder, "written.csv"), cells.astype(np.float32)
+            ours = Contender("miniml", "writers.ours", given)
+            records = settings.race(ours, [Contender("pyarrow", "writers.arrow", given)], cores, 3)
+            for record in records:
+                report.agree(record.name, given[1][-1], record.results[0], 1e-7)
+            report.speed(f"Writing 5 million {name} as CSV, {report.threads(cores)}", records, 2)
 
 
 def libsvm(settings: Settings) -> None:
