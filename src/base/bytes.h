@@ -24,6 +24,15 @@ static inline float miniml_half_value(uint32_t bits) {
     return (bits >> 15 ? -size : size) / (1 << 24);
 }
 
+/* Spelled out, so that compilers make it one store. */
+static inline void miniml_put_64(void *bytes, uint64_t value) {
+    const unsigned char spelled[8] = {(unsigned char)value,         (unsigned char)(value >> 8),
+                                      (unsigned char)(value >> 16), (unsigned char)(value >> 24),
+                                      (unsigned char)(value >> 32), (unsigned char)(value >> 40),
+                                      (unsigned char)(value >> 48), (unsigned char)(value >> 56)};
+    memcpy(bytes, spelled, sizeof spelled);
+}
+
 static inline void miniml_put_bytes(void *bytes, uint64_t value, size_t size) {
     for (size_t i = 0; i < size; i++, value >>= 8)
         ((unsigned char *)bytes)[i] = (unsigned char)value;

@@ -188,6 +188,8 @@ struct miniml_kernels {
 
     /* Products. */
     void (*multiply)(const miniml_block *block);
+    /* For a plain block of any width, whose b needs no padding. Says whether c is finite. */
+    bool (*multiply_near)(const miniml_block *block);
     void (*multiply_sampled)(const miniml_sampled_product *product);
     /* Adds up each marked cell's lanes into `cells`, and zeroes the rest. */
     void (*collect)(const miniml_cells *cells, const uint64_t *words, const float *lanes);

@@ -7,6 +7,7 @@
 #include "kernels/template_doubles.h"
 #include "kernels/template_move.h"
 #include "kernels/template_multiply.h"
+#include "kernels/template_near.h"
 #include "kernels/template_noise.h"
 #include "kernels/template_rows.h"
 #include "kernels/template_update.h"
@@ -16,6 +17,7 @@ const miniml_kernels KERNEL_TABLE = {
     .lanes = LANES,
     .panel = PANEL,
     .multiply = multiply,
+    .multiply_near = multiply_near,
     .multiply_sampled = multiply_sampled,
     .collect = collect,
     .dots = dots,

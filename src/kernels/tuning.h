@@ -10,6 +10,7 @@
 #define MINIML_WORK_PER_THREAD 1.2e7 /* a call's, to repay starting and ending a thread */
 #define MINIML_SHARED_WORK 4e5       /* a product's, to repay the cache traffic of sharing it */
 #define MINIML_WORK_PER_LOAN 4e5     /* a call's, to repay each thread that a pool lends it */
+#define MINIML_PRINTING_WORK 800     /* what it takes to write one float as text */
 #define MINIML_SHARED_STEP 1.6e6     /* a step's largest product's, to repay its other work too */
 
 /* Blocks: sized for caches of 32 KB and 256 KB, and timed on Zen 4 and Zen 5. */
@@ -19,9 +20,22 @@
 #define MINIML_LEARNED_ROWS 96     /* the most rows of a panel whose gradient is held at once */
 #define MINIML_PACKED_DEPTH 384    /* rows of a product's b that are packed at a time */
 #define MINIML_PACKED_ROWS 48      /* rows of a transposed a that are packed at a time */
+#define MINIML_NEAR_FLOATS 32768   /* operands that span no more are multiplied where they lie */
 #define MINIML_FEW_ROWS 12         /* up to here, packing b costs more than it saves */
 #define MINIML_NEAR_BLOCK 48       /* rows predicted at once by a network that is cached */
 #define MINIML_FAR_BLOCK 128       /* and by one that is not */
+
+/* Whether a small product that is narrower than a vector should be worked out as its transpose. The
+ * costs are in multiply-adds of whole vectors, on Zen 5. */
+static inline bool miniml_swapping_pays(size_t rows, size_t depth, size_t width, size_t lanes,
+                                        bool turns_a) {
+    assert(lanes > 0);
+    if (width >= lanes || rows < lanes)
+        return false;
+    const size_t for_each_vector = (turns_a ? 5 : 0) + width;
+    return miniml_groups(rows, lanes) * for_each_vector * depth + 2 * rows * width + 100 <
+           rows * depth;
+}
 
 /* Skipping zeros: Zen 4 with AVX-512, on word counts and images. */
 #define MINIML_MARKED_WIDTH 48 /* in a narrower row, finding the zeros costs more than it saves */

@@ -38,8 +38,7 @@ typedef struct binary_format {
 static const binary_format float_format = {24, -149, 0x7f800000};
 static const binary_format double_format = {53, -1074, 0x7ff0000000000000};
 
-/* ---- Reading ----------------------------------------------------------------------------------
- */
+/* ---- Reading ------------------------------------------------------------------------------- */
 
 #ifdef MINIML_GNU_C
 #define HOT                                                                                        \
@@ -289,8 +288,7 @@ const char *miniml_parse_double(const char *text, const char *end, char point, d
     return after;
 }
 
-/* ---- Printing ---------------------------------------------------------------------------------
- */
+/* ---- Printing ------------------------------------------------------------------------------ */
 
 typedef struct decimal {
     uint64_t digits;
@@ -301,24 +299,24 @@ typedef struct binary {
     uint64_t significand;
     int exponent;
     bool lopsided; /* a power of two: its lower neighbour is half as far away as its upper one */
-    int magnitude; /* floor(log10), or one less */
 } binary;
 
 static binary unpack(uint64_t bits, const binary_format *format) {
     const uint64_t hidden = (uint64_t)1 << (format->precision - 1);
     const int field = (int)(bits >> (format->precision - 1));
-    binary number = {bits & (hidden - 1), format->least_exponent, false, 0};
+    binary number = {bits & (hidden - 1), format->least_exponent, false};
     if (field) {
         number.lopsided = !number.significand && field > 1;
         number.significand += hidden;
         number.exponent += field - 1;
     }
-    int top = number.exponent + format->precision - 1;
-    for (uint64_t bit = hidden; bit > number.significand; bit >>= 1)
-        top--;
-    /* 78913 / 2^18 is log10(2). The offset makes the division round down. */
-    number.magnitude = (top * 78913 + (400 << 18)) / (1 << 18) - 400;
     return number;
+}
+
+/* floor(log10) of 2^exponent, or of three quarters of it. 315653 / 2^20 is log10(2), and the offset
+ * makes the division round down. */
+static int log10_of_power(int exponent, bool three_quarters) {
+    return (exponent * 315653 - (three_quarters ? 131008 : 0) + (400 << 20)) / (1 << 20) - 400;
 }
 
 /* Steele and White's method: give digits until they, or they with the last one raised, are nearer
@@ -327,7 +325,10 @@ static decimal shortest_exactly(const binary *number) {
     miniml_big rest, unit, down, up, gap;
     enum { NUMERATORS = 3 };
     miniml_big *const numerators[NUMERATORS] = {&rest, &down, &up};
-    decimal result = {0, number->magnitude + 1};
+    int top = number->exponent;
+    for (uint64_t bits = number->significand; bits > 1; bits >>= 1)
+        top++;
+    decimal result = {0, log10_of_power(top, false) + 1};
     miniml_big_set(&rest, number->significand * 4);
     miniml_big_set(&down, number->lopsided ? 1 : 2);
     miniml_big_set(&up, 2);
@@ -355,71 +356,118 @@ static decimal shortest_exactly(const binary *number) {
     }
 }
 
-static bool nearly_whole(double value) {
-    const double fraction = value - (double)(int64_t)value;
-    return fraction < 1e-4 || fraction > 1 - 1e-4;
+/* Numbers with 32 bits after the point. */
+#define FIXED_ONE (INT64_C(1) << 32)
+
+/* Whether a double's rounding could have put them in the wrong order. */
+static bool too_close(int64_t a, int64_t b) {
+    return (uint64_t)(a - b + 4096) < 8192;
 }
 
-/* The same for a float, scaled to nine or ten digits in a double; false if that is too coarse. */
-static bool shortest_quickly(const binary *number, decimal *result) {
-    const uint64_t step_bits = (uint64_t)(number->exponent + 1023) << 52;
+/* The same for a float, in a double's arithmetic; false if that is too coarse. It is scaled so that
+ * what reads back as it spans from 1 to under 10. That holds a whole number, and at most one
+ * multiple of ten, which is then the shortest. */
+HOT bool shortest_quickly(const binary *number, decimal *result) {
+    const uint64_t step_bits = (uint64_t)(number->exponent + 32 + 1023) << 52;
     double step;
     memcpy(&step, &step_bits, sizeof step);
-    result->exponent = number->magnitude - 8;
-    step *= power_of_ten(-result->exponent);
-    double middle = (double)number->significand * step;
-    const double low = middle - step * (number->lopsided ? 0.25 : 0.5), high = middle + step * 0.5;
-    if (nearly_whole(low) || nearly_whole(high))
+    const int exponent = log10_of_power(number->exponent, number->lopsided);
+    step *= power_of_ten(-exponent);
+    const int64_t middle = (int64_t)((double)(int32_t)number->significand * step);
+    const int64_t half = (int64_t)step >> 1, high = middle + half;
+    const int64_t low = middle - (half >> number->lopsided);
+
+    const uint32_t tens = (uint32_t)(high >> 32) / 10;
+    const int64_t ten = tens * (10 * FIXED_ONE);
+    int64_t nearest = (middle + FIXED_ONE / 2) / FIXED_ONE * FIXED_ONE;
+    if (too_close(ten, low) || too_close(ten, high) || too_close(ten + 10 * FIXED_ONE, high) ||
+        (too_close((uint32_t)middle, FIXED_ONE / 2) && ten < low))
         return false;
+    nearest += nearest < low ? FIXED_ONE : 0;
 
-    /* The candidates are above `under`, up to `most`. */
-    uint64_t under = (uint64_t)low, most = (uint64_t)high;
-    for (; most / 10 > under / 10; result->exponent++) {
-        under /= 10;
-        most /= 10;
-        middle *= 0.1;
-    }
-    result->digits = (uint64_t)(middle + 0.5);
-    if (result->digits <= under)
-        result->digits = under + 1;
-    return !nearly_whole(middle + 0.5);
+    /* Without a branch, which could not be predicted. */
+    const uint32_t shorter = ten > low, whole = (uint32_t)(nearest >> 32);
+    *result = (decimal){whole + ((tens - whole) & (0U - shorter)), exponent + (int)shorter};
+    return true;
 }
 
-/* Writes `digits` x 10^-places in full, and returns the end. */
-static char *write_fixed(char *at, uint64_t digits, int places) {
-    char reversed[MINIML_NUMBER_SIZE];
-    int count = 0;
-    for (; digits || count <= places; digits /= 10)
-        reversed[count++] = (char)('0' + digits % 10);
-    while (count > 0) {
-        if (count == places)
-            *at++ = '.';
-        *at++ = reversed[--count];
-    }
-    return at;
+static const uint64_t whole_powers[] = {1,
+                                        10,
+                                        100,
+                                        1000,
+                                        10000,
+                                        100000,
+                                        1000000,
+                                        10000000,
+                                        100000000,
+                                        1000000000,
+                                        10000000000,
+                                        100000000000,
+                                        1000000000000,
+                                        10000000000000,
+                                        100000000000000,
+                                        1000000000000000,
+                                        10000000000000000,
+                                        100000000000000000};
+
+/* Writes the last `count` of eight digits, and may overwrite the rest of eight bytes. The number is
+ * split in halves, quarters and eighths side by side in one word. */
+HOT char *write_word(char *at, uint32_t digits, int count) {
+    uint64_t word = digits / 10000 | (uint64_t)(digits % 10000) << 32;
+    const uint64_t hundreds = word * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+    word = hundreds | (word - 100 * hundreds) << 16;
+    const uint64_t tens = word * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+    word = ((tens | (word - 10 * tens) << 8) + ONES * '0') >> (64 - 8 * count);
+    miniml_put_64(at, word);
+    return at + count;
 }
 
-static size_t write_decimal(char *text, bool negative, decimal number) {
-    for (; number.digits && number.digits % 10 == 0; number.exponent++)
+/* Writes a number below 10^count with `count` digits, from 1 to 24. */
+HOT char *write_digits(char *at, uint64_t digits, int count) {
+    if (count > 16)
+        at = write_word(at, (uint32_t)(digits / whole_powers[16]), count - 16);
+    if (count <= 8)
+        return write_word(at, (uint32_t)digits, count);
+    at = write_word(at, (uint32_t)(digits / whole_powers[8] % whole_powers[8]),
+                    count > 16 ? 8 : count - 8);
+    return write_word(at, (uint32_t)(digits % whole_powers[8]), 8);
+}
+
+HOT int count_digits(uint64_t digits) {
+    int count = 1;
+    for (; digits >= whole_powers[9]; count++) /* only a double's */
+        digits /= 10;
+    return count + (digits >= 10) + (digits >= 100) + (digits >= 1000) + (digits >= 10000) +
+           (digits >= 100000) + (digits >= 1000000) + (digits >= 10000000) + (digits >= 100000000);
+}
+
+/* Writes `count` digits x 10^-places in full, and returns the end. */
+HOT char *write_fixed(char *at, uint64_t digits, int count, int places) {
+    if (places <= 0)
+        return write_digits(at, digits * whole_powers[-places], count - places);
+    if (places >= count) {
+        miniml_put_64(at, ONES * '0');
+        at[1] = '.';
+        return write_digits(at + 2 + places - count, digits, count);
+    }
+    at = write_digits(at, digits / whole_powers[places], count - places);
+    *at = '.';
+    return write_digits(at + 1, digits % whole_powers[places], places);
+}
+
+HOT size_t write_decimal(char *text, bool negative, decimal number) {
+    for (; number.digits % 10 == 0 && number.digits; number.exponent++)
         number.digits /= 10;
-    int places = 0;
-    for (uint64_t rest = number.digits; rest >= 10; rest /= 10)
-        places++;
-    const int magnitude = number.exponent + places;
-
-    char *at = text;
-    if (negative)
-        *at++ = '-';
-    if (magnitude >= -5 && magnitude < 16) {
-        for (; number.exponent > 0; number.exponent--)
-            number.digits *= 10;
-        at = write_fixed(at, number.digits, -number.exponent);
-    } else {
-        at = write_fixed(at, number.digits, places);
-        *at++ = 'e';
-        if (magnitude < 0)
-            *at++ = '-';
-        at = write_fixed(at, (uint64_t)(magnitude < 0 ? -magnitude : magnitude), 0);
+    const int count = count_digits(number.digits), magnitude = number.exponent + count - 1;
+    const bool plain = magnitude >= -5 && magnitude < 16;
+    *text = '-';
+    char *at =
+        write_fixed(text + negative, number.digits, count, plain ? -number.exponent : count - 1);
+    if (!plain) {
+        const uint32_t size = (uint32_t)(magnitude < 0 ? -magnitude : magnitude);
+        at[0] = 'e';
+        at[1] = '-';
+        at = write_word(at + 1 + (magnitude < 0), size, count_digits(size));
     }
     *at = '\0';
     return (size_t)(at - text);
@@ -428,12 +476,13 @@ static size_t write_decimal(char *text, bool negative, decimal number) {
 size_t miniml_print_float(char text[MINIML_NUMBER_SIZE], float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    decimal shortest = {0, 0};
-    if (bits << 1) {
-        const binary number = unpack(bits << 1 >> 1, &float_format);
-        if (!shortest_quickly(&number, &shortest))
-            shortest = shortest_exactly(&number);
-    }
+    const float size = fabsf(value);
+    if (size < 0x1p24F && size == (float)(int32_t)size) /* no other whole number reads back as it */
+        return write_decimal(text, bits >> 31, (decimal){(uint32_t)size, 0});
+    const binary number = unpack(bits << 1 >> 1, &float_format);
+    decimal shortest;
+    if (!shortest_quickly(&number, &shortest))
+        shortest = shortest_exactly(&number);
     return write_decimal(text, bits >> 31, shortest);
 }
 

@@ -4,7 +4,8 @@
 
 #include "base/base.h"
 
-#define MINIML_NUMBER_SIZE 32 /* holds any printed number and its terminator */
+#define MINIML_NUMBER_SIZE 32  /* what printing any number may overwrite */
+#define MINIML_FLOAT_LENGTH 17 /* of the longest printed float */
 
 static inline bool miniml_is_digit(char c) {
     return c >= '0' && c <= '9';

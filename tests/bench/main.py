@@ -34,6 +34,8 @@ GROUPS: dict[str, dict[str, Row]] = {
         "encode": inference.encode,
         "big-product": matrices.big_product,
         "products": matrices.network_products,
+        "tiny-products": matrices.tiny_products,
+        "pool": matrices.pool,
         "pca": pca.real,
         "pca-spectra": pca.spectra,
     },
@@ -45,7 +47,7 @@ GROUPS: dict[str, dict[str, Row]] = {
         "more-rows": width.more_rows,
         "long-run": width.long_run,
     },
-    "files": {"csv": readers.csv, "libsvm": readers.libsvm},
+    "files": {"csv": readers.csv, "libsvm": readers.libsvm, "write-csv": readers.write_csv},
     "quality": {
         "classify": tables.classify,
         "regress": tables.regress,

@@ -116,10 +116,13 @@ def time_products(turn: Turn, cases: list[tuple[Loop, Array]]) -> None:
             return
 
 
-def miniml_products(turn: Turn, driver: Path, products: list[Product], threads: int) -> None:
+def miniml_products(
+    turn: Turn, driver: Path, products: list[Product], threads: int, pooled: bool = False
+) -> None:
+    options = miniml.options("classifier", {"threads": threads})
+    options.pool = call("pool_create", options) if pooled else None  # it lasts as the process does
     cases = []
     for product in products:
-        options = miniml.options("classifier", {"threads": threads})
         c = Handle("matrix", call("matrix_create", product.rows, product.columns, options))
         a, b = (miniml.view(each, threads=threads) for each in operands(product))
         cells = (ctypes.c_float * math.prod(product[:2])).from_address(call("matrix_row", c, 0))
