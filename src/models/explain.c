@@ -48,7 +48,7 @@ static void find_columns(miniml_explainer *e) {
 static void find_typical_category(float *cells, const float *offsets, size_t count) {
     bool has_majority = false;
     for (size_t i = 0; i < count; i++) {
-        cells[i] = offsets[i] > 0.5F;
+        cells[i] = offsets[i] > 0.5F ? 1.0F : 0.0F;
         has_majority |= offsets[i] > 0.5F;
     }
     for (size_t i = 0; !has_majority && count <= MOST_BLENDED && i < count; i++)
