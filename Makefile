@@ -6,6 +6,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 CFLAGS ?= -O2
+DEBUG_INFO := -g
 PKG_CONFIG ?= pkg-config
 LDCONFIG ?= ldconfig
 
@@ -32,7 +33,8 @@ make crosscheck      against ONNX Runtime, safetensors, PyTorch and FANN
 make abi-baseline    record the present ABI as the one to keep
 
 Settings: CC, AR, CFLAGS, CPPFLAGS, LDFLAGS, LDLIBS; PORTABLE=1 for ISO C99 alone;
-SANITIZE=address,undefined or thread; WERROR=1; V=1 to show commands.
+SANITIZE=address,undefined or thread; WERROR=1; DEBUG_INFO=-g1 for tests that build faster;
+V=1 to show commands.
 endef
 
 all: static shared
@@ -55,7 +57,7 @@ EXAMPLE_SOURCES := $(filter-out $(if $(MPICC),,examples/mpi_%),$(wildcard exampl
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
   -Wpointer-arith -Wundef -Wvla -Wwrite-strings -Wformat-security $(if $(WERROR),-Werror)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
-  -fno-omit-frame-pointer -g)
+  -fno-omit-frame-pointer $(DEBUG_INFO))
 LANGUAGE := -std=c99 -pedantic $(WARNINGS) -Iinclude $(if $(PORTABLE),-DMINIML_PORTABLE)
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 DEPENDENCIES := -MMD -MP
@@ -97,7 +99,7 @@ LIBS := $(LDLIBS) $(SYSTEM_LIBS)
 
 # Each set of flags has its own folders, so objects never mix and switching back rebuilds nothing.
 quote = '$(subst ','\'',$1)'
-FLAGS_ID := $(firstword $(shell echo $(call quote,$(COMPILE) $(LIBRARY_FLAGS) $(LINK) $(LIBS)) | cksum))
+FLAGS_ID := $(firstword $(shell echo $(call quote,$(COMPILE) $(DEBUG_INFO) $(LIBRARY_FLAGS) $(LINK) $(LIBS)) | cksum))
 RELEASE := build/release-$(FLAGS_ID)
 CHECKED := build/test-$(FLAGS_ID)
 
@@ -238,7 +240,7 @@ test: $(RESULTS)
 $(CHECKED)/tests/%.o: EXTRA_FLAGS = $(CHECK_CFLAGS)
 $(CHECKED)/%.o: %.c | $(filter setup,$(MAKECMDGOALS))
 	$(call announce,CC,$<)
-	$(Q)$(COMPILE) -g -DMINIML_ASSERTS -Isrc -Itests $(EXTRA_FLAGS) $(DEPENDENCIES) -c $< -o $@
+	$(Q)$(COMPILE) $(DEBUG_INFO) -DMINIML_ASSERTS -Isrc -Itests $(EXTRA_FLAGS) $(DEPENDENCIES) -c $< -o $@
 
 $(CHECKED)/objects.list: FORCE
 	$(call record,$(CHECKED_OBJECTS) $(SUPPORT_SOURCES))
@@ -326,4 +328,4 @@ help:
 clean:
 	rm -rf $(filter-out build/envs,$(wildcard build/*)) lib/libminiml.*
 
--include $(shell find $(RELEASE) $(CHECKED) build/lint -name '*.d' 2>/dev/null)
+-include $(shell find $(RELEASE) $(CHECKED) $(if $(LINTING),build/lint) -name '*.d' 2>/dev/null)

@@ -1,0 +1,33 @@
+# The stages of .ci/run. They run side by side and share one make's jobs, so that no core idles
+# while a stage is in a part that only one can do. The longest come first.
+
+STAGES := release lint sanitized ports test portable packaging threads amalgamated fuzz crosscheck abi
+.PHONY: all $(STAGES)
+all: $(STAGES)
+
+# These use what the other builds, or build in the same folder.
+ports crosscheck: release
+amalgamated: test
+
+# Line numbers are all that a failure's trace needs, and take a fifth less time to compile.
+tests := $(MAKE) test DEBUG_INFO=-g1
+
+# Unrolled kernels take minutes to compile with sanitizers in them.
+small := CFLAGS=-O1 CPPFLAGS=-DMINIML_SMALL
+
+release := $(MAKE) all examples CC=gcc WERROR=1
+lint := $(MAKE) lint
+test := $(tests) WERROR=1
+sanitized := $(tests) SANITIZE=address,undefined $(small)
+threads := $(tests) SANITIZE=thread $(small) TESTS="base matrix models read store"
+portable := $(tests) PORTABLE=1 WERROR=1
+amalgamated := $(tests) AMALGAMATED=1 WERROR=1 \
+  TESTS="base text kernels matrix data network train models read store export"
+crosscheck := $(MAKE) crosscheck CC=gcc WERROR=1
+fuzz := tests/fuzz/run 2
+abi := tests/packaging/abi
+packaging := tests/packaging/run --quick
+ports := tests/ports/run --quick
+
+$(STAGES):
+	+@printf '\n==== %s\n' $@; start=$$(date +%s); $($@) && echo "took $$(($$(date +%s) - start)) s"
