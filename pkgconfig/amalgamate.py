@@ -4,7 +4,8 @@ A header that sources share comes once, before the first that needs it. Each sou
 its templates pasted where it includes them. C has no scope between the file and the function, so
 a unit's own functions, variables, types and constants get its name as a prefix, and its macros are
 undefined at its end. That is what lets each instruction set paste the same kernel templates. A name
-that a macro declares is left as it is, and the compiler says if two of those clash.
+that a macro declares is left as it is, and the compiler says if two of those clash. A header's names
+that do not start with miniml_ get its prefix likewise, in the files that include it.
 """
 
 import re
@@ -200,12 +201,30 @@ def renamed(unit: str, names: set[str], prefix: str) -> str:
     return "".join([*pieces, unit[done:]])
 
 
+def prefix_of(path: Path) -> str:
+    return f"{path.parent.name}_{path.stem}_"
+
+
+@cache
+def short_names(header: Path) -> set[str]:
+    names = own_names(text_of(header), set())
+    return {name for name in names if not name.lower().startswith("miniml_")}
+
+
+def with_long_names(text: str, path: Path, shared: list[Path]) -> str:
+    """A file's text, with a prefix on each short name that it has from a shared header."""
+    for header in [*headers_of(path), path]:
+        if header in shared and short_names(header):
+            text = renamed(text, short_names(header), prefix_of(header))
+    return text
+
+
 def isolated(source: Path, shared: list[Path], shared_names: set[str]) -> str:
     unit = pasted(source, shared)
     macros = [macro for macro in dict.fromkeys(DEFINE.findall(unit)) if macro[0] != "_"]
-    prefix = f"{source.parent.name}_{source.stem}_"
     undefines = "".join(f"#undef {macro}\n" for macro in macros)
-    return renamed(unit, own_names(unit, shared_names), prefix) + undefines
+    unit = renamed(unit, own_names(unit, shared_names), prefix_of(source))
+    return with_long_names(unit, source, shared) + undefines
 
 
 def main() -> None:
@@ -219,7 +238,7 @@ def main() -> None:
     for source in sorted(sources, key=lambda source: source.parent.name == "base"):
         for header in headers_of(source):
             if header in shared and header not in sections:
-                sections[header] = pasted(header, shared)
+                sections[header] = with_long_names(pasted(header, shared), header, shared)
         sections[source] = isolated(source, shared, shared_names)
 
     licence = "\n".join(f" * {line}".rstrip() for line in text_of(Path("LICENSE")).splitlines())
