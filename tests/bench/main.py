@@ -1,11 +1,12 @@
-"""Times miniml against its peers, and prints a Markdown table with each target met or missed.
+"""Times miniml against its peers, and prints the results as Markdown tables.
 
-Rows that need 20news/ or tables/ (the UCI tables and penguins) look for them in the folder that
-MINIML_BENCH_DATA names, and are skipped without it. The exit status is 1 if a row could not run or
-its contenders' results differ. A missed target does not change it.
+Rows that need 20news/, real_tables/ or tables/ (the UCI tables and penguins) look for them in the
+folder that MINIML_BENCH_DATA names, and are skipped without it. The exit status is 1 if a row could
+not run or its contenders' results differ.
 """
 
 import argparse
+import os
 import sys
 import time
 import traceback
@@ -16,7 +17,19 @@ import report
 import turns
 from binding import call, text
 from report import Settings
-from rows import autoencoders, calls, inference, matrices, pca, readers, tables, training, width
+from rows import (
+    autoencoders,
+    calls,
+    growth,
+    inference,
+    matrices,
+    pca,
+    readers,
+    tables,
+    training,
+    trees,
+    width,
+)
 
 Row = Callable[[Settings], None]
 
@@ -36,8 +49,17 @@ GROUPS: dict[str, dict[str, Row]] = {
         "products": matrices.network_products,
         "tiny-products": matrices.tiny_products,
         "pool": matrices.pool,
+        "pool-rows": inference.pool,
         "pca": pca.real,
         "pca-spectra": pca.spectra,
+    },
+    "tables": {
+        "trees": trees.trees,
+        "table-row": trees.one_row,
+        "table-rows": trees.many_rows,
+        "table-threads": growth.threads,
+        "table-size": growth.size,
+        "many-classes": growth.many_classes,
     },
     "width": {
         "threads": width.threads,
@@ -63,6 +85,23 @@ GROUPS: dict[str, dict[str, Row]] = {
 }
 ROWS = {name: row for group in GROUPS.values() for name, row in group.items()}
 
+# What holds each library to AVX2. BLIS is held where its contenders are made.
+AVX2 = {
+    "MINIML_ISA": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "LIBXSMM_TARGET": "hsw",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ARROW_USER_SIMD_LEVEL": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+AVX2_REMARK = (
+    "miniml, PyTorch, the BLAS libraries, LIBXSMM and the code that JAX generates are held to AVX2."
+    " ONNX Runtime, boosted trees and the kernel libraries that JAX calls may still use AVX-512."
+)
+
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
@@ -78,7 +117,10 @@ def parse() -> argparse.Namespace:
         metavar="NAME=VALUE",
         help="an option for miniml in the quality rows; scikit-learn's results are then cached",
     )
-    add("--validation", action="store_true", help="score images on held-out training rows")
+    add("--validation", action="store_true", help="score on held-out training rows")
+    add("--tables", default="", metavar="A,B", help="only these tables in the row trees")
+    add("--reuse-peers", action="store_true", help="in that row, take fits from an earlier run")
+    add("--isa", choices=("best", "avx2"), default="best", help="hold miniml and the peers to it")
     arguments = parser.parse_intermixed_args()
     for name in set(arguments.rows) - set(ROWS) - set(GROUPS):
         parser.error(f"no row or group is named {name}; see --list")
@@ -118,10 +160,20 @@ def main() -> int:
         sys.exit(f"{places.LIBRARY} is missing: run `make` first")
     places.SCRATCH.mkdir(parents=True, exist_ok=True)
     options = dict(each.split("=", 1) for each in arguments.set)
-    settings = Settings(arguments.seed, arguments.only_miniml, arguments.validation, options)
+    settings = Settings(
+        arguments.seed,
+        arguments.only_miniml,
+        arguments.validation,
+        options,
+        tuple(filter(None, arguments.tables.split(","))),
+        arguments.reuse_peers,
+        arguments.isa,
+    )
+    if settings.isa == "avx2":
+        os.environ.update(AVX2)
+        report.remark(AVX2_REMARK)
     wanted = arguments.rows or [group for group in GROUPS if group != "long"]
     report.note(f"miniml {text(call('version'))} on {text(call('isa'))}, seed {settings.seed}")
-    report.header()
     try:
         ran = [run(name, settings) for each in wanted for name in GROUPS.get(each, [each])]
     finally:

@@ -1,6 +1,7 @@
 """miniml's handles as Python objects that free themselves."""
 
 import ctypes
+import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,21 @@ import scipy.sparse
 from binding import CONSTANTS, call, struct
 from work import Array, Layer, Rows
 
-ACTIVATIONS = ("linear", "relu", "sigmoid", "tanh", "softmax")
+ACTIVATIONS = ("linear", "relu", "sigmoid", "tanh", "softmax", "exp")
 PROGRESS = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 
 
+@functools.cache
+def pool() -> int:
+    """One for the whole process, with a thread for each core that it may use."""
+    return call("pool_create", None)
+
+
 def options(preset: str, values: Mapping[str, object]) -> Any:
-    made = struct("options")
+    """A true "pool" gives them the process's pool."""
+    made, values = struct("options"), dict(values)
     call("options_init_sized", made, ctypes.sizeof(made), CONSTANTS[f"PRESET_{preset.upper()}"])
+    made.pool = pool() if values.pop("pool", False) else None
     made.texts = {name: str(value).encode() for name, value in values.items()}  # some are kept
     for name, text in made.texts.items():
         call("options_set", made, name, text)
@@ -118,11 +127,14 @@ class Model(Handle):
         return to_array(Handle("matrix", call("model_run", self, wanted, view(x))))
 
 
+def shapes(model: Handle | int) -> list[Any]:
+    summary, size = struct("summary", call("model_summary", model)), ctypes.sizeof(struct("layer"))
+    return [struct("layer", summary.layers + index * size) for index in range(summary.layer_count)]
+
+
 def layers(model: Handle | int) -> list[Layer]:
-    summary = struct("summary", call("model_summary", model))
     found = []
-    for index in range(summary.layer_count):
-        shape = struct("layer", summary.layers + index * ctypes.sizeof(struct("layer")))
+    for index, shape in enumerate(shapes(model)):
         weights = np.empty((shape.outputs, shape.inputs), np.float32)
         biases = np.empty(shape.outputs, np.float32)
         call("model_get_layer", model, index, weights, biases)

@@ -38,12 +38,16 @@ def driver(name: str) -> Path:
         "fann": ["-lfloatfann"],
         "onnxruntime": ["-lonnxruntime"],
         "xsmm": ["-lxsmm", "-lxsmmnoblas", "-lm", "-pthread"],
+        "lightgbm": ["-l_lightgbm"],
+        "xgboost": ["-lxgboost"],
         "cblas": [],
+        "peak": [],
     }[name]
-    if name == "onnxruntime":
-        native = environment("native")
-        flags += ["-isystem", f"{native}/include", f"-L{native}/lib", f"-Wl,-rpath,{native}/lib"]
+    if home := {"onnxruntime": "native", "lightgbm": "trees", "xgboost": "trees"}.get(name):
+        folder = environment(home)
+        flags += ["-idirafter", f"{folder}/include", f"-L{folder}/lib", f"-Wl,-rpath,{folder}/lib"]
     built = SCRATCH / f"{name}-driver.so"
-    compiler = [os.environ.get("CC", "cc"), "-O3", "-march=native", "-shared", "-fPIC"]
+    target = "haswell" if os.environ.get("MINIML_ISA") == "avx2" else "native"
+    compiler = [os.environ.get("CC", "cc"), "-O3", f"-march={target}", "-shared", "-fPIC"]
     subprocess.run([*compiler, HERE / f"drivers/{name}.c", "-o", built, *flags], check=True)
     return built

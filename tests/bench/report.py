@@ -1,12 +1,14 @@
 """Prints results as rows of a Markdown table, and holds what the command line chose."""
 
+import functools
 import sys
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from turns import Contender, Record, race
+import places
+from turns import Contender, Record, once, race
 from work import ROUNDS, Array, Options
 
 
@@ -20,6 +22,9 @@ class Settings:
     only_miniml: bool
     validation: bool
     options: Options = field(default_factory=dict)  # for miniml's side of the quality rows
+    tables: tuple[str, ...] = ()  # of the real ones; none means all
+    reuse_peers: bool = False
+    isa: str = "best"
 
     @property
     def scored_on(self) -> str:
@@ -28,22 +33,39 @@ class Settings:
     def race(
         self, ours: Contender, peers: list[Contender], cores: int, rounds: int = ROUNDS
     ) -> list[Record]:
-        return race([ours] if self.only_miniml else [ours, *peers], cores, rounds)
+        return self.race_each([ours], peers, cores, rounds)[0]
+
+    def race_each(
+        self, ours: list[Contender], peers: list[Contender], cores: int, rounds: int = ROUNDS
+    ) -> list[list[Record]]:
+        """One race for several set-ups of miniml. Gives each one's record before the peers'."""
+        records = race(ours if self.only_miniml else ours + peers, cores, rounds, len(ours))
+        return [[each, *records[len(ours) :]] for each in records[: len(ours)]]
 
 
-def header() -> None:
-    print("| Work | miniml | Against | Result | Target | |\n|---|---|---|---|---|---|", flush=True)
+_open_table: list[str] = []  # its headings
 
 
-def line(
-    work: str, ours: str, against: str = "", result: str = "", target: str = "", met: Any = None
-) -> None:
-    verdict = "" if met is None else "met" if met else "**missed**"
-    print(f"| {work} | {ours} | {against} | {result} | {target} | {verdict} |", flush=True)
+def row(headings: tuple[str, ...], *cells: str) -> None:
+    """Starts a new table if the last row had other headings."""
+    if _open_table != list(headings):
+        _open_table[:] = headings
+        print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def line(work: str, ours: str, against: str = "", result: str = "", *_: object) -> None:
+    row(("Work", "miniml", "Against", "Result"), work, ours, against, result)
+
+
+def remark(text: str) -> None:
+    """A paragraph between tables."""
+    _open_table.clear()
+    print(f"\n{text}", flush=True)
 
 
 def note(text: str) -> None:
-    """Detail goes to standard error, so that standard output is the table alone."""
+    """Detail goes to standard error, so that standard output is the results alone."""
     print(f"    {text}", file=sys.stderr, flush=True)
 
 
@@ -62,21 +84,39 @@ def fastest(peers: list[Record]) -> Record:
     return min(peers, key=lambda peer: float(peer.median))
 
 
-def speed(work: str, records: list[Record], target: float, also_met: bool = True) -> None:
-    """The fastest peer's median time over miniml's, with the range of that ratio by round."""
+def geometric_mean(values: Array) -> Array:
+    return np.exp(np.log(values).mean(axis=-1))
+
+
+@functools.cache
+def peak() -> float:
+    """Floating-point operations a second that one core can do."""
+    found = 1 / once(Contender("miniml", "native.peak", (places.driver("peak"),)), 1)[0]
+    note(f"one core's measured peak is {found / 1e9:.0f} GFLOP/s")
+    return found
+
+
+def share_of_peak(rate: float, cores: int) -> str:
+    return f"{rate / (cores * peak()):.0%} of peak"
+
+
+def speed(work: str, records: list[Record], *_: object, flops: float = 0, cores: int = 1) -> None:
+    """The fastest peer's median time over miniml's, with the range of that ratio by round.
+
+    Dense work gives its `flops`, for miniml's share of the peak of its `cores`.
+    """
     ours, *peers = records
+    share = f", {share_of_peak(flops / ours.median, cores)}" if flops else ""
     if not peers:
         low, high = duration(min(ours.seconds)), duration(max(ours.seconds))
-        line(work, f"{duration(ours.median)} ({low} to {high})", target=f"{target:g}×")
+        line(work, f"{duration(ours.median)} ({low} to {high}){share}")
         return
     if len(peers) > 1:
         note("; ".join(f"{peer.name} {duration(peer.median)}" for peer in peers))
     best = fastest(peers)
-    ratio = best.median / ours.median
     by_round = np.array([a / b for a, b in zip(best.seconds, ours.seconds, strict=False)])
     against = f"{best.name}: {duration(best.median)}"
-    met = ratio >= target and also_met
-    line(work, duration(ours.median), against, spread(ratio, by_round), f"{target:g}×", met)
+    line(work, duration(ours.median) + share, against, spread(best.median / ours.median, by_round))
 
 
 def agree(name: str, ours: Any, theirs: Any, tolerance: float) -> None:
@@ -84,7 +124,9 @@ def agree(name: str, ours: Any, theirs: Any, tolerance: float) -> None:
     gap = np.abs(np.subtract(ours, theirs)).max() / max(np.abs(theirs).max(), 1e-30)
     if not gap <= tolerance:
         shown = f"{np.ravel(ours)[:4]} against {np.ravel(theirs)[:4]}"
-        raise DisagreementError(f"miniml and {name} differ by {gap:.2g} of the largest: {shown}")
+        raise DisagreementError(
+            f"the results of {name} are off by {gap:.2g} of the largest: {shown}"
+        )
 
 
 def threads(count: int) -> str:

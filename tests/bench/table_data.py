@@ -1,11 +1,14 @@
 """The tables that the classifier and the regressor are judged on."""
 
+import csv
+import gzip
+
 import numpy as np
 import pandas
 from sklearn import datasets
 
 import places
-from work import Array, Table
+from work import Array, Table, TableFiles
 
 
 def table(name: str, x: Array, y: Array) -> Table:
@@ -105,3 +108,32 @@ def further() -> list[Table]:
         generated(200, 100, 10, 2, 0.02),
         table("4 nested rings, 400 × 4", *rings),
     ]
+
+
+def real_presets() -> dict[str, str]:
+    """The name and kind of each table under real_tables/."""
+    with places.outside("real_tables/index.tsv").open() as index:
+        return {each["name"]: each["kind"] for each in csv.DictReader(index, delimiter="\t")}
+
+
+def real(name: str, validation: bool = False) -> TableFiles:
+    """Unpacks a table. With `validation`, a fixed quarter of its training rows are the test."""
+
+    def records(part: str) -> list[list[str]]:
+        with gzip.open(
+            places.outside(f"real_tables/{name}.{part}.csv.gz"), "rt", newline=""
+        ) as file:
+            return list(csv.reader(file))
+
+    preset, (header, *train) = real_presets()[name], records("train")
+    if validation:
+        held = np.random.default_rng(0).permutation(len(train)) < len(train) // 4
+        train, test = ([train[at] for at in np.flatnonzero(part)] for part in (~held, held))
+    else:
+        test = records("test")[1:]
+    stem = f"{name}.held-out" if validation else name
+    paths = [places.SCRATCH / f"{stem}.{part}.csv" for part in ("train", "test")]
+    for path, rows in zip(paths, (train, test), strict=True):
+        with path.open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows([header, *rows])
+    return TableFiles(name, preset, *paths)

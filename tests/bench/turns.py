@@ -100,8 +100,10 @@ def worker_for(contender: Contender, cores: int) -> Worker:
     return _workers[key]
 
 
-def race(contenders: list[Contender], cores: int, rounds: int = ROUNDS) -> list[Record]:
-    """Gives each a warm-up turn and then `rounds` more. The first contender is miniml."""
+def race(
+    contenders: list[Contender], cores: int, rounds: int = ROUNDS, ours: int = 1
+) -> list[Record]:
+    """Gives each a warm-up turn and then `rounds` more. The first `ours` of them are miniml."""
     entries = [(worker_for(each, cores), Record(each.name)) for each in contenders]
     for contender, (worker, record) in zip(contenders, entries, strict=True):
         record.results.append(worker.ask((contender.job, contender.arguments))[1])
@@ -111,11 +113,11 @@ def race(contenders: list[Contender], cores: int, rounds: int = ROUNDS) -> list[
             seconds, result = worker.ask(True)
             record.seconds.append(seconds)
             record.results.append(result)
-        best = [np.min(record.seconds, axis=0) for _, record in running[1:]]
+        best = [np.min(record.seconds, axis=0) for _, record in running[ours:]]
         if best:
             limit = HOPELESS * np.min(best, axis=0) * (2 if done == 1 else 1)
-            hopeful = [np.any(each <= limit) for each in best]
-            running = [each for each, keep in zip(running, [True, *hopeful], strict=True) if keep]
+            hopeful = [True] * ours + [np.any(each <= limit) for each in best]
+            running = [each for each, keep in zip(running, hopeful, strict=True) if keep]
     for worker, _ in entries:
         while worker.ask(False):  # a job of fixed length that dropped out still runs to its end
             pass

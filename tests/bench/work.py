@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,6 +62,25 @@ class Table(NamedTuple):
         return "regressor" if self.y.dtype.kind == "f" else "classifier"
 
 
+class TableFiles(NamedTuple):
+    """CSV with a header, in which the target is last and only an empty cell is a gap."""
+
+    name: str
+    preset: str
+    train: Path
+    test: Path
+
+
+class Footprint(NamedTuple):
+    """What a fit made, and by how many bytes its process grew."""
+
+    growth: int
+    weights: int  # of one member's layers
+    members: int
+    curves: bool
+    epochs: int
+
+
 class Fold(NamedTuple):
     train: Array
     test: Array
@@ -69,6 +89,15 @@ class Fold(NamedTuple):
 
 def dense(rows: Rows) -> Array:
     return np.ascontiguousarray(rows if isinstance(rows, np.ndarray) else rows.toarray())
+
+
+def verdict(preset: str, answers: Array, y: Array) -> tuple[float, float]:
+    """Log loss and error rate, from probabilities and their right columns; or RMSE and NaN."""
+    answers = np.asarray(answers, np.float64)
+    if preset == "regressor":
+        return float(np.sqrt(np.mean(np.square(answers.ravel() - y.ravel())))), float("nan")
+    right = np.where(y < 0, 0, answers[np.arange(len(y)), y])  # -1: a class that training lacked
+    return float(-np.log(np.maximum(right, 1e-15)).mean()), float(np.mean(answers.argmax(1) != y))
 
 
 def timed(action: Callable[[], Any]) -> tuple[float, Any]:
@@ -95,9 +124,12 @@ def take_turns(turn: Turn, action: Callable[[], Any], finish: Callable[[Any], An
 
 
 def score_folds(
-    turn: Turn, turns: list[list[Fold]], fit: Callable[[Fold], tuple[float, float]]
+    turn: Turn, turns: list[list[Fold]], fit: Callable[[Fold], tuple[float, float, float]]
 ) -> None:
-    """`fit` gives a fold's seconds and score. A turn gives its folds' mean seconds and scores."""
+    """`fit` gives a fold's seconds, score and loss.
+
+    A turn gives its folds' mean seconds, and folds x (score, loss).
+    """
     for folds in turns:
-        seconds, scores = zip(*map(fit, folds), strict=True)
-        turn(np.mean(seconds), scores)
+        results = np.array([fit(fold) for fold in folds])
+        turn(results[:, 0].mean(), results[:, 1:])

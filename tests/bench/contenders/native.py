@@ -13,7 +13,7 @@ import scipy.sparse
 import miniml
 from binding import call
 from miniml import Handle
-from work import Array, Layer, Product, Rows, Turn, seconds_each, take_turns
+from work import Array, Layer, Options, Product, Rows, Turn, seconds_each, take_turns
 
 ROW_SECONDS, PRODUCT_SECONDS = 0.1, 0.003  # the least that one timing lasts
 XSMM_CELLS = 2**18  # LIBXSMM is for operands that stay in the cache
@@ -45,7 +45,7 @@ def aligned(cells: Array) -> Array:
 # ---- Rows: a turn gives the seconds of one call, and every row's outputs -------------------------
 
 
-def time_calls(turn: Turn, loop: Loop, calls: int, y: Array) -> None:
+def time_calls(turn: Turn, loop: Loop, calls: int, y: object) -> None:
     if loop(1):
         raise RuntimeError("a row was refused")
     while turn(seconds_each(loop, ROW_SECONDS) / calls, y):
@@ -116,15 +116,17 @@ def time_products(turn: Turn, cases: list[tuple[Loop, Array]]) -> None:
             return
 
 
-def miniml_products(
-    turn: Turn, driver: Path, products: list[Product], threads: int, pooled: bool = False
-) -> None:
-    options = miniml.options("classifier", {"threads": threads})
-    options.pool = call("pool_create", options) if pooled else None  # it lasts as the process does
-    cases = []
+def peak(turn: Turn, driver: Path) -> None:
+    """Gives the seconds of one floating-point operation on one core, at best."""
+    loop = bind(driver, "run", aligned(np.linspace(0.25, 0.75, 80)))
+    turn(min(seconds_each(loop, 0.02) for _ in range(10)) / bind(driver, "flops")(), None)
+
+
+def miniml_products(turn: Turn, driver: Path, products: list[Product], chosen: Options) -> None:
+    cases, options = [], miniml.options("classifier", chosen)
     for product in products:
         c = Handle("matrix", call("matrix_create", product.rows, product.columns, options))
-        a, b = (miniml.view(each, threads=threads) for each in operands(product))
+        a, b = (miniml.view(each, **chosen) for each in operands(product))
         cells = (ctypes.c_float * math.prod(product[:2])).from_address(call("matrix_row", c, 0))
         cases.append((bind(driver, "multiply", product.transpose, a, b, c), np.asarray(cells)))
     time_products(turn, cases)

@@ -18,15 +18,18 @@ from work import (
     ROUNDS,
     Array,
     Fold,
+    Footprint,
     Options,
     Rows,
     Table,
+    TableFiles,
     Training,
     Turn,
     score_folds,
     seconds_each,
     take_turns,
     timed,
+    verdict,
 )
 
 # What leaves plain Adam at a constant rate, which any peer can match step for step.
@@ -101,8 +104,29 @@ def fit(turn: Turn, preset: str, options: Options, dataset: tuple[Rows, Array | 
 
 def predict(turn: Turn, preset: str, options: Options, dataset: tuple[Rows, Array | None]) -> None:
     rows = Dataset(*dataset)
-    model = Model(preset, options).prepare(rows)
+    model = Model(preset, options | {"epochs": 1}).fit(rows)
     repeat(turn, lambda: call("matrix_free", call("model_run", model, 0, rows.inputs)))
+
+
+def judge(model: Model, path: Path) -> tuple[Any, tuple[float, float]]:
+    """The library's own scores on a file, and the verdict that every contender gets alike."""
+    test = Handle("dataset", call("dataset_read_for", str(path), model, None))
+    contents, summary = struct("contents", call("dataset_contents", test)), model.summary
+    answers = miniml.to_array(Handle("matrix", call("model_run", model, 0, contents.inputs)))
+    if model.preset == "regressor":
+        y = miniml.to_array(contents.targets)
+    else:
+        classes = (ctypes.c_int * summary.class_count).from_address(summary.classes)
+        columns = {label: index for index, label in enumerate(classes[:])}
+        labels = (ctypes.c_int * contents.rows).from_address(contents.labels)
+        y = np.array([columns.get(label, -1) for label in labels[:]])
+    return model.score(test), verdict(model.preset, answers, y)
+
+
+def fit_table(turn: Turn, files: TableFiles, options: Options) -> None:
+    """Only the fit is timed."""
+    model, train = Model(files.preset, options), miniml.read(files.train, files.preset)
+    take_turns(turn, lambda: model.fit(train), lambda _: judge(model, files.test)[1])
 
 
 def folds(turn: Turn, table: Table, turns: list[list[Fold]], options: Options) -> None:
@@ -112,7 +136,7 @@ def folds(turn: Turn, table: Table, turns: list[list[Fold]], options: Options) -
     names = ",".join(f"column{index}" for index in range(cells.shape[1]))
     lines = np.array([",".join(row) for row in cells.tolist()], object)
 
-    def fit(fold: Fold) -> tuple[float, float]:
+    def fit(fold: Fold) -> tuple[float, float, float]:
         model = Model(table.preset, {"seed": fold.seed} | options)
         with tempfile.TemporaryDirectory(dir=places.SCRATCH) as folder:
             path = Path(folder, "rows.csv")
@@ -120,9 +144,8 @@ def folds(turn: Turn, table: Table, turns: list[list[Fold]], options: Options) -
             train = miniml.read(path, table.preset)
             seconds = timed(lambda: model.fit(train))[0]
             path.write_text("\n".join([names, *lines[fold.test]]))
-            test = Handle("dataset", call("dataset_read_for", str(path), model, None))
-        scores = model.score(test)
-        return seconds, scores.r2 if table.preset == "regressor" else scores.accuracy
+            scores, (loss, _) = judge(model, path)
+        return seconds, scores.r2 if table.preset == "regressor" else scores.accuracy, loss
 
     score_folds(turn, turns, fit)
 
@@ -163,11 +186,11 @@ def memory_growth(action: Callable[[], object]) -> tuple[float, int]:
 def fit_memory(
     turn: Turn, preset: str, options: Options, dataset: tuple[Rows, Array | None]
 ) -> None:
-    """Gives the growth, the widths of the layers and the batch."""
     model, rows = Model(preset, options), Dataset(*dataset)
     seconds, growth = memory_growth(lambda: model.fit(rows))
-    shapes = [layer.weights.shape for layer in miniml.layers(model)]
-    turn(seconds, (growth, shapes, model.summary.batch))
+    weights = sum(each.outputs * (each.inputs + 1) for each in miniml.shapes(model))
+    made = model.summary
+    turn(seconds, Footprint(growth, weights, made.members, bool(made.curves), made.history_count))
 
 
 def read_memory(turn: Turn, path: Path) -> None:

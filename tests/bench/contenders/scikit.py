@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from work import Array, Fold, Rows, Table, Turn, score_folds, take_turns, timed
+from work import Array, Fold, Rows, Table, Turn, score_folds, take_turns, timed, verdict
 
 warnings.simplefilter("ignore", ConvergenceWarning)
 
@@ -33,10 +33,17 @@ def pipeline(table: Table, seed: int) -> tuple[Any, Array]:
 
 
 def folds(turn: Turn, table: Table, turns: list[list[Fold]]) -> None:
-    def fit(fold: Fold) -> tuple[float, float]:
+    def fit(fold: Fold) -> tuple[float, float, float]:
         model, x = pipeline(table, fold.seed)
         rows = x[fold.train], table.y[fold.train]
-        return timed(lambda: model.fit(*rows))[0], model.score(x[fold.test], table.y[fold.test])
+        seconds = timed(lambda: model.fit(*rows))[0]
+        x, y = x[fold.test], table.y[fold.test]
+        if table.preset == "regressor":
+            loss, _ = verdict(table.preset, model.predict(x), y)
+        else:
+            columns = np.where(np.isin(y, model.classes_), np.searchsorted(model.classes_, y), -1)
+            loss, _ = verdict(table.preset, model.predict_proba(x), columns)
+        return seconds, model.score(x, y), loss
 
     score_folds(turn, turns, fit)
 

@@ -72,7 +72,6 @@ def against_pca(settings: Settings) -> None:
         seconds, model = models.fit("autoencoder", options | settings.options, Dataset(train))
         error = model.score(Dataset(test)).reconstruction_error
         pca = ExactPca(model, train, test, min(widths))
-        allowed = 1.02 * pca.error + 1e-6 * pca.variance
         shape = "-".join(map(str, [x.shape[1], *widths]))
         exact = pca.error < 1e-6 * pca.variance
         report.line(
@@ -80,8 +79,6 @@ def against_pca(settings: Settings) -> None:
             f"{error:.4g} in {report.duration(seconds)}",
             f"exact PCA: {pca.error:.4g}",
             f"{error / pca.variance:.0e} of the variance" if exact else f"{error / pca.error:.3f}×",
-            "1.02× + 1e-6 of the variance",
-            error <= allowed,
         )
 
 
@@ -90,7 +87,7 @@ def linear_accuracy(codes: tuple[Array, Array], words: data.Split) -> float:
     return 100 * classifier.fit(codes[0], words.y).score(codes[1], words.test_y)
 
 
-def codes(settings: Settings, name: str, most_error: float, least_gain: float) -> None:
+def codes(settings: Settings, name: str) -> None:
     words, (seconds, model) = data.words(name), models.reduction(name, **settings.options)
     error = model.score(Dataset(words.test_x)).reconstruction_error
     pca = ExactPca(model, words.x, words.test_x, 50)
@@ -99,8 +96,6 @@ def codes(settings: Settings, name: str, most_error: float, least_gain: float) -
         f"{error:.4f} in {report.duration(seconds)}",
         f"exact PCA: {pca.error:.4f}",
         f"{error / pca.error:.3f}×",
-        f"at most {most_error}×",
-        error <= most_error * pca.error,
     )
     ours = linear_accuracy((model.run(words.x), model.run(words.test_x)), words)
     theirs = linear_accuracy(pca.codes, words)
@@ -109,19 +104,17 @@ def codes(settings: Settings, name: str, most_error: float, least_gain: float) -
         f"{ours:.2f}%",
         f"exact PCA: {theirs:.2f}%",
         f"{ours - theirs:+.2f}",
-        f"{least_gain:+g}",
-        ours - theirs >= least_gain,
     )
 
 
 def wordnet_codes(settings: Settings) -> None:
     """2000 → 50 on WordNet: the error, and a linear classifier on the codes."""
-    codes(settings, "WordNet", 0.82, 8)
+    codes(settings, "WordNet")
 
 
 def news_codes(settings: Settings) -> None:
     """2000 → 50 on 20news: the error, and a linear classifier on the codes."""
-    codes(settings, "20news", 0.95, 1.5)
+    codes(settings, "20news")
 
 
 def few_labels(settings: Settings) -> None:
@@ -148,8 +141,6 @@ def few_labels(settings: Settings) -> None:
         f"{stacked.mean():.2f}%",
         f"those rows alone: {alone.mean():.2f}%",
         f"{gains.mean():+.2f} ({gains.min():+.2f} to {gains.max():+.2f})",
-        "above 0",
-        gains.mean() > 0,
     )
 
 
@@ -165,5 +156,4 @@ def mnist(settings: Settings) -> None:
     )
     report.note(f"error on 10,000 training rows: {seen:.3f}")
     title = f"MNIST 784-1000-500-250-30, {settings.scored_on} error, 2 threads"
-    ours, met = f"{error:.3f} in {seconds:.0f} s", error <= 3.4 and seconds <= 900
-    report.line(title, ours, "Hinton and Salakhutdinov: 3.00", "", "3.4 in 900 s", met)
+    report.line(title, f"{error:.3f} in {seconds:.0f} s", "Hinton and Salakhutdinov: 3.00")

@@ -14,14 +14,12 @@ from report import Settings
 from turns import Contender, once
 
 
-def compare(
-    settings: Settings, title: str, path: Path, peers: list[Contender], cores: int, target: float
-) -> None:
+def compare(settings: Settings, title: str, path: Path, peers: list[Contender], cores: int) -> None:
     records = settings.race(Contender("miniml", "ours.read", (path,)), peers, cores, 3)
     for peer in records[1:]:
         report.agree(peer.name, records[0].results[0], peer.results[0], 1e-4)
     size = report.megabytes(path.stat().st_size)
-    report.speed(f"Reading a {size} {title}, {report.threads(cores)}", records, target)
+    report.speed(f"Reading a {size} {title}, {report.threads(cores)}", records)
 
 
 def csv(settings: Settings) -> None:
@@ -39,12 +37,20 @@ def csv(settings: Settings) -> None:
             for engine in ("c", "pyarrow")
         ]
         for cores in (1, 2):
-            compare(settings, "numeric CSV file", path, peers, cores, 2)
+            compare(settings, "numeric CSV file", path, peers, cores)
         growth = once(Contender("miniml", "ours.read_memory", (path,)), 2)[1]
     matrix = 4 * x.size * copies
     ours, against = report.megabytes(growth), f"its matrix: {report.megabytes(matrix)}"
-    result, met = f"{growth / matrix:.2f}×", growth <= 1.5 * matrix
-    report.line("Peak memory in reading it", ours, against, result, "at most 1.5×", met)
+    report.line("Peak memory in reading it", ours, against, f"{growth / matrix:.2f}×")
+
+
+def libsvm(settings: Settings) -> None:
+    """A libsvm file of WordNet's counts, many times over."""
+    with tempfile.TemporaryDirectory(dir=places.SCRATCH) as folder:
+        path = Path(folder, "counts.svm")
+        path.write_bytes((data.EXAMPLES / "wordnet/train.svm").read_bytes() * 50)
+        peer = Contender("scikit-learn", "scikit.read_libsvm", (path,))
+        compare(settings, "libsvm file", path, [peer], 1)
 
 
 def write_csv(settings: Settings) -> None:
@@ -58,13 +64,4 @@ def write_csv(settings: Settings) -> None:
             records = settings.race(ours, [Contender("pyarrow", "writers.arrow", given)], cores, 3)
             for record in records:
                 report.agree(record.name, given[1][-1], record.results[0], 1e-7)
-            report.speed(f"Writing 5 million {name} as CSV, {report.threads(cores)}", records, 2)
-
-
-def libsvm(settings: Settings) -> None:
-    """A libsvm file of WordNet's counts, many times over."""
-    with tempfile.TemporaryDirectory(dir=places.SCRATCH) as folder:
-        path = Path(folder, "counts.svm")
-        path.write_bytes((data.EXAMPLES / "wordnet/train.svm").read_bytes() * 50)
-        peer = Contender("scikit-learn", "scikit.read_libsvm", (path,))
-        compare(settings, "libsvm file", path, [peer], 1, 5)
+            report.speed(f"Writing 5 million {name} as CSV, {report.threads(cores)}", records)

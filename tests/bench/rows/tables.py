@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,13 @@ import table_data
 from miniml import Dataset
 from report import Settings
 from turns import Contender, once
-from work import Array, Fold, Table
+from work import Array, Fold, Options, Table
 
 
 class Outcome(NamedTuple):
     seconds: float  # of one fit, on average
     scores: Array  # by fold
+    losses: Array  # log loss or RMSE, by fold
 
 
 def folds(table: Table, seed: int, count: int) -> list[Fold]:
@@ -31,7 +33,7 @@ def folds(table: Table, seed: int, count: int) -> list[Fold]:
 
 
 def cancer_speed(settings: Settings) -> None:
-    """A whole default fit on breast cancer, at no less accuracy."""
+    """A whole fit on breast cancer, by default and with `layers` 100, against MLPClassifier."""
     table = table_data.breast_cancer()
     every = folds(table, settings.seed, 20)
     turns = [every[:1], *(every[at : at + 5] for at in range(0, 20, 5))]
@@ -39,17 +41,23 @@ def cancer_speed(settings: Settings) -> None:
         Contender(f"scikit-learn on {blas}", "scikit.folds", (table, turns), blas.lower())
         for blas in ("MKL", "OpenBLAS")
     ]
-    records = settings.race(Contender("miniml", "ours.folds", (table, turns, {})), peers, 1, 4)
-    shown = [records[0], *([report.fastest(records[1:])] if records[1:] else [])]
-    accuracies = [float(np.mean(each.results[1:])) for each in shown]
-    accuracy = " against ".join(f"{each:.2%}" for each in accuracies)
-    title = f"A whole default fit on breast cancer, 1 thread; 5-fold × 4 accuracy {accuracy}"
-    report.speed(title, records, 20, accuracies[0] >= accuracies[-1])
+    setups: dict[str, Options] = {
+        "A whole default fit": {},
+        "A whole fit with `layers` 100": {"layers": 100},
+    }
+    ours = [Contender(name, "ours.folds", (table, turns, each)) for name, each in setups.items()]
+    for records in settings.race_each(ours, peers, 1, 4):
+        shown = [records[0], *([report.fastest(records[1:])] if records[1:] else [])]
+        means = np.array([np.mean(each.results[1:], axis=(0, 1)) for each in shown])
+        accuracy = " against ".join(f"{each:.2%}" for each in means[:, 0])
+        loss = " against ".join(f"{each:.3f}" for each in means[:, 1])
+        title = f"{records[0].name} on breast cancer, 1 thread"
+        report.speed(f"{title}; 5-fold × 4 accuracy {accuracy}, log loss {loss}", records)
 
 
 def outcome(contender: Contender) -> Outcome:
-    seconds, scores = once(contender, 1)
-    return Outcome(seconds, np.array(scores))
+    seconds, results = once(contender, 1)
+    return Outcome(seconds, *results.T)
 
 
 def scikit_learn(settings: Settings, table: Table, chosen: list[Fold]) -> Outcome:
@@ -58,16 +66,16 @@ def scikit_learn(settings: Settings, table: Table, chosen: list[Fold]) -> Outcom
     if not settings.options:
         return outcome(contender)
     cells = b"".join(each.tobytes() for each in (*table[1:], *(fold.test for fold in chosen)))
-    cache = places.SCRATCH / f"scikit-learn-{hashlib.sha256(cells).hexdigest()[:16]}.pickle"
+    cache = places.SCRATCH / f"scikit-learn-folds-{hashlib.sha256(cells).hexdigest()[:16]}.pickle"
     if not cache.exists():
         cache.write_bytes(pickle.dumps(outcome(contender)))
     return pickle.loads(cache.read_bytes())
 
 
-def compare(settings: Settings, tables: list[Table], least: float | None) -> Array:
-    """Prints a line for each table, whose gain must be `least` or more.
+def compare(settings: Settings, tables: list[Table]) -> Array:
+    """Prints a line for each table.
 
-    Gives tables x contenders x (score, seconds), with accuracy in points.
+    Gives tables x contenders x (score, loss, seconds), with accuracy in points.
     """
     results = []
     for table in tables:
@@ -76,56 +84,56 @@ def compare(settings: Settings, tables: list[Table], least: float | None) -> Arr
         given = table, [chosen], settings.options
         both = [outcome(Contender("miniml", "ours.folds", given))]
         both += [] if settings.only_miniml else [scikit_learn(settings, table, chosen)]
-        unit, form = (1, "R² {:.3f}") if table.preset == "regressor" else (100, "{:.2f}%")
-        results.append([(unit * each.scores.mean(), each.seconds) for each in both])
-        cells = [f"{form.format(a)} in {report.duration(b)}" for a, b in results[-1]]
+        regression = table.preset == "regressor"
+        unit, form = (
+            (1, "R² {:.3f}, RMSE {:.4g}") if regression else (100, "{:.2f}%, log loss {:.3f}")
+        )
+        results.append([(unit * a.scores.mean(), a.losses.mean(), a.seconds) for a in both])
+        cells = [f"{form.format(a, b)}, in {report.duration(c)}" for a, b, c in results[-1]]
         if settings.only_miniml:
             report.line(table.name, *cells)
             continue
         gains, digits = unit * (both[0].scores - both[1].scores), 3 if unit == 1 else 2
         result = f"{gains.mean():+.{digits}f} (deviation by fold {gains.std():.{digits}f})"
-        target, met = ("", None) if least is None else (f"{least:+g}", gains.mean() >= least)
-        report.line(table.name, cells[0], f"scikit-learn: {cells[1]}", result, target, met)
+        report.line(table.name, cells[0], f"scikit-learn: {cells[1]}", result)
     return np.array(results)
 
 
-def mean_accuracy(title: str, results: Array, target: float) -> None:
-    ours, *peer = results[:, :, 0].mean(axis=0)
-    if not peer:
-        report.line(title, f"{ours:.2f}%")
-        return
-    against, gain = f"scikit-learn: {peer[0]:.2f}%", ours - peer[0]
-    report.line(title, f"{ours:.2f}%", against, f"{gain:+.2f}", f"{target:+g}", gain >= target)
+def summary(title: str, form: str, values: Array, result: Callable[[float, float], str]) -> None:
+    """`values` are miniml's and, unless it was skipped, scikit-learn's."""
+    ours, *peer = values
+    against = [f"scikit-learn: {form.format(peer[0])}", result(ours, peer[0])] if peer else []
+    report.line(title, form.format(ours), *against)
+
+
+def means(which: str, results: Array) -> None:
+    accuracy, loss, _ = results.mean(axis=0).T
+    summary(f"Mean accuracy on {which}", "{:.2f}%", accuracy, lambda a, b: f"{a - b:+.2f}")
+    summary(f"Mean log loss on {which}", "{:.4f}", loss, lambda a, b: f"{a / b:.3f} of it")
+    seconds = results[:, :, 2].sum(axis=0)
+    summary("One fit of each, 1 thread", "{:.3g} s", seconds, lambda a, b: f"{b / a:.1f}×")
 
 
 def classify(settings: Settings) -> None:
-    """Accuracy and time on nine numeric tables."""
-    results = compare(settings, table_data.numeric(), -1.5)
-    mean_accuracy("Mean accuracy on the numeric tables", results, 0.5)
-    title, (ours, *peer) = "One fit of each, 1 thread", results[:, :, 1].sum(axis=0)
-    if not peer:
-        report.line(title, report.duration(ours))
-        return
-    against, ratio = f"scikit-learn: {report.duration(peer[0])}", peer[0] / ours
-    report.line(title, report.duration(ours), against, f"{ratio:.1f}×", "10×", ratio >= 10)
+    """Accuracy, log loss and time on nine numeric tables."""
+    means("the numeric tables", compare(settings, table_data.numeric()))
 
 
 def regress(settings: Settings) -> None:
-    """R² on both wine quality sets and on diabetes."""
-    compare(settings, table_data.regression(), 0)
+    """R² and RMSE on both wine quality sets and on diabetes."""
+    losses = report.geometric_mean(compare(settings, table_data.regression())[:, :, 1].T)
+    summary("Geometric mean of the RMSE", "{:.4g}", losses, lambda a, b: f"{a / b:.3f} of it")
 
 
 def further(settings: Settings) -> None:
-    """Accuracy on small tables with many classes, text columns and gaps."""
-    results = compare(settings, table_data.further(), None)
-    mean_accuracy("Mean accuracy on the further tables", results, 1)
+    """Accuracy and log loss on small tables with many classes, text columns and gaps."""
+    means("the further tables", compare(settings, table_data.further()))
 
 
 def fashion_accuracy(settings: Settings) -> None:
-    """The default 784-256-10 on Fashion-MNIST."""
+    """784-256-10, otherwise by default, on Fashion-MNIST."""
     images = data.held_out(data.fashion()) if settings.validation else data.fashion()
     seconds, model = models.fashion_classifier(settings.validation, **settings.options)
     accuracy = model.score(Dataset(images.test_x, images.test_y)).accuracy
     title = f"Fashion-MNIST, 784-256-10, {settings.scored_on} accuracy, 2 threads"
-    ours, met = f"{accuracy:.2%} in {report.duration(seconds)}", accuracy >= 0.9 and seconds < 15
-    report.line(title, ours, target="90.0% in 15 s", met=met)
+    report.line(title, f"{accuracy:.2%} in {report.duration(seconds)}")

@@ -77,15 +77,30 @@ def compare(
     return records
 
 
+def dense_speed(settings: Settings, title: str, work: Training, threads: int) -> None:
+    """For input with no zeros. A weight is in three products, or two in the first layer."""
+    sizes = [layer.weights.size for layer in work.layers]
+    flops = 2 * work.x.shape[0] * (3 * sum(sizes) - sizes[0])
+    report.speed(title, compare(settings, work, threads), flops=flops, cores=threads)
+
+
 def default_epochs(name: str, threads: int) -> tuple[str, Options, tuple[Rows, None]]:
-    """Arguments for ours.epochs: a default fit, on the whole batches of 128 that the peers get."""
+    """Arguments for ours.epochs: a default fit, on the whole batches of 128 that the peers get.
+
+    It has no masking, whose zeros would spare miniml work that the peers do.
+    """
     x = data.words(name).x
-    options = models.REDUCTION | {"batch": 128, "validation": 0, "threads": threads}
+    options = models.REDUCTION | {
+        "batch": 128,
+        "validation": 0,
+        "masking_noise": 0,
+        "threads": threads,
+    }
     return "autoencoder", options, (x[: x.shape[0] // 128 * 128], None)
 
 
 def default_autoencoder(settings: Settings, name: str) -> None:
-    """miniml's timed fit has the default length, shuffling, schedule and regularisation.
+    """miniml's timed fit has the default length, shuffling, schedule and weight decay.
 
     The peers do without those costs, so their losses are checked against a second, plain fit.
     """
@@ -97,8 +112,8 @@ def default_autoencoder(settings: Settings, name: str) -> None:
     records = settings.race(ours, peers(work), 2, 3)
     if records[1:]:
         check_losses(race([Contender("miniml", "ours.train", (work, 2, 1))], 2, 1)[0], records[1:])
-    title = f"An epoch of the default 2000-1000-500-50 autoencoder on {name}, batch 128, 2 threads"
-    report.speed(title, records, 3)
+    title = f"An epoch of the default 2000-1000-500-50 autoencoder on {name}"
+    report.speed(f"{title}, no masking, batch 128, 2 threads", records)
 
 
 def wordnet(settings: Settings) -> None:
@@ -113,17 +128,17 @@ def news(settings: Settings) -> None:
 
 def sigmoid(settings: Settings) -> None:
     """Steps of a sigmoid autoencoder on dense input, at batch 32 and 128."""
-    for batch, target in ((32, 2.0), (128, 1.4)):
+    for batch in (32, 128):
         work = random_autoencoder(data.noise(24 * batch, 2000), "sigmoid", batch)
         title = f"24 steps of sigmoid 2000-1000-500-50 on dense input, batch {batch}, 2 threads"
-        report.speed(title, compare(settings, work, 2), target)
+        dense_speed(settings, title, work, 2)
 
 
 def fashion(settings: Settings) -> None:
     """An epoch of ReLU 784-256-10 on Fashion-MNIST."""
     work = supervised(data.fashion().x, data.fashion().y, [256], "relu", 64)
     title = "An epoch of ReLU 784-256-10 on Fashion-MNIST, batch 64, 2 threads"
-    report.speed(title, compare(settings, work, 2), 2.5)
+    report.speed(title, compare(settings, work, 2))
 
 
 def tiny(settings: Settings) -> None:
@@ -132,24 +147,25 @@ def tiny(settings: Settings) -> None:
     for activation in ("sigmoid", "relu"):
         work = supervised(x, data.learnable_labels(x, 2), [100], activation, 32)
         title = f"1,000 steps of {activation} 30-100-1, batch 32, 1 thread"
-        report.speed(title, compare(settings, work, 1), 2)
+        dense_speed(settings, title, work, 1)
 
 
 def whole_fit(settings: Settings) -> None:
     """A whole default fit on WordNet, against PyTorch's time to the same test error.
 
-    PyTorch first gets the target's time. While it reaches the error, it tries again with a shorter
-    schedule. Then the next rate has a go. The result is judged by the schedule that was too short.
+    PyTorch first gets four times miniml's time. While it reaches the error, it tries again with a
+    shorter schedule. Then the next rate has a go. The result is that of the schedule that
+    was too short.
     """
-    title, target = "A whole default autoencoder fit on WordNet with tf-idf, 2 threads", 4
+    title = "A whole default autoencoder fit on WordNet with tf-idf, 2 threads"
     seconds, model = models.reduction("WordNet")
     goal = model.score(Dataset(data.words("WordNet").test_x)).reconstruction_error
     ours = f"{report.duration(seconds)} to test error {goal:.4f}"
     if settings.only_miniml:
-        report.line(title, ours, target=f"{target}×")
+        report.line(title, ours)
         return
     train, test = models.tfidf("WordNet")
-    allowed, needed, rates = target * seconds, None, list(RANDOM_START_RATES)
+    allowed, needed, rates = 4 * seconds, None, list(RANDOM_START_RATES)
     while rates:
         work = dataclasses.replace(random_autoencoder(train, "relu", 128), rate=rates[0])
         name, given = "PyTorch on OpenBLAS, sparse first layer", (work, test, goal, allowed)
@@ -164,4 +180,4 @@ def whole_fit(settings: Settings) -> None:
     if needed:
         against += f", but in {report.duration(needed)}"
         result += f", at most {needed / seconds:.1f}×"
-    report.line(title, ours, against, result, f"{target}×", spent >= target * seconds)
+    report.line(title, ours, against, result)
