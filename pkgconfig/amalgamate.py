@@ -4,8 +4,8 @@ A header that sources share comes once, before the first that needs it. Each sou
 its templates pasted where it includes them. C has no scope between the file and the function, so
 a unit's own functions, variables, types and constants get its name as a prefix, and its macros are
 undefined at its end. That is what lets each instruction set paste the same kernel templates. A name
-that a macro declares is left as it is, and the compiler says if two of those clash. A header's names
-that do not start with miniml_ get its prefix likewise, in the files that include it.
+that a macro declares is left as it is, and the compiler says if two of those clash. A header's
+names that do not start with miniml_ get its prefix likewise, in the files that include it.
 """
 
 import re
