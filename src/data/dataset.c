@@ -18,6 +18,8 @@ static miniml_status select_labels(miniml_dataset *to, const miniml_dataset *fro
                                    const size_t *rows, size_t count, miniml_error *error) {
     to->kind = from->kind;
     to->contents.rows = count;
+    to->contents.number_columns = from->contents.number_columns;
+    to->contents.text_columns = from->contents.text_columns;
     MINIML_TRY(miniml_schema_copy(&to->schema, from->schema, &to->allocator, error));
     if (!from->contents.labels)
         return MINIML_OK;
@@ -44,6 +46,7 @@ void miniml_dataset_adopt(miniml_dataset *dataset) {
     dataset->origin = (miniml_origin){select_origin, NULL};
     dataset->inputs->origin = dataset->schema ? &dataset->origin : NULL;
     dataset->contents.inputs = dataset->inputs;
+    dataset->contents.weights = dataset->weights;
     dataset->contents.rows = dataset->inputs->rows;
     dataset->contents.target_name = miniml_schema_target_name(dataset->schema, 0);
 }
@@ -68,7 +71,79 @@ static miniml_status inherit_schema(miniml_dataset *view, const miniml_dataset *
             miniml_schema_retarget(view->schema, contents->targets->columns, false);
     }
     contents->target_name = miniml_schema_target_name(view->schema, 0);
+    contents->number_columns = source->contents.number_columns;
+    contents->text_columns = source->contents.text_columns;
     return MINIML_OK;
+}
+
+/* ---- Splitting ---------------------------------------------------------------------------------
+ */
+
+/* `from` has the same number of names for each of its `all` rows. */
+static bool select_names(miniml_names *to, const miniml_names *from, size_t all, const size_t *rows,
+                         size_t count, const miniml_allocator *allocator) {
+    const size_t width = from->count / all;
+    for (size_t i = 0; i < count * width; i++)
+        if (!miniml_names_append(to, miniml_names_get(from, rows[i / width] * width + i % width),
+                                 allocator))
+            return false;
+    return true;
+}
+
+static miniml_status select_rows(miniml_dataset **selection, const miniml_dataset *from,
+                                 const size_t *rows, size_t count, miniml_error *error) {
+    const miniml_contents *contents = &from->contents;
+    const miniml_allocator *allocator = &from->allocator;
+    miniml_dataset *to = *selection = miniml_dataset_new(allocator);
+    if (!to)
+        return MINIML_NO_MEMORY(error);
+    MINIML_TRY(select_labels(to, from, rows, count, error));
+    MINIML_TRY(miniml_matrix_copy_rows(&to->inputs, contents->inputs, rows, count, error));
+    if (contents->targets)
+        MINIML_TRY(miniml_matrix_copy_rows(&to->targets, contents->targets, rows, count, error));
+    if (contents->weights)
+        to->weights = miniml_allocate(allocator, count, sizeof *to->weights);
+    if ((contents->weights && !to->weights) ||
+        !select_names(&to->ids, &from->ids, contents->rows, rows, count, allocator) ||
+        !select_names(&to->words, &from->words, contents->rows, rows, count, allocator) ||
+        !select_names(&to->target_texts, &from->target_texts, contents->rows, rows, count,
+                      allocator))
+        return MINIML_NO_MEMORY(error);
+    for (size_t i = 0; contents->weights && i < count; i++)
+        to->weights[i] = contents->weights[rows[i]];
+    for (size_t i = 0; from->id_name && i < to->schema->column_count; i++)
+        if (to->schema->columns[i].role == MINIML_ROLE_ID)
+            miniml_dataset_name_ids(to, i);
+    to->contents.targets = to->targets;
+    miniml_dataset_adopt(to);
+    return MINIML_OK;
+}
+
+miniml_status miniml_dataset_split(miniml_dataset **training, miniml_dataset **test,
+                                   const miniml_dataset *dataset, double test_share, uint64_t seed,
+                                   miniml_error *error) {
+    if (test)
+        *test = NULL;
+    MINIML_REQUIRE_OUT(training, error);
+    MINIML_REQUIRE(test, error);
+    MINIML_REQUIRE(dataset, error);
+    const miniml_contents *contents = &dataset->contents;
+    size_t *rows = miniml_allocate(&dataset->allocator, contents->rows, sizeof *rows), count = 0;
+    if (!rows)
+        return MINIML_NO_MEMORY(error);
+    miniml_status status = miniml_matrix_split(contents->inputs, contents->labels, test_share, seed,
+                                               rows, &count, error);
+    if (!status)
+        status = select_rows(training, dataset, rows, count, error);
+    if (!status)
+        status = select_rows(test, dataset, rows + count, contents->rows - count, error);
+    miniml_release(rows);
+    if (status) {
+        miniml_dataset_free(*training);
+        miniml_dataset_free(*test);
+        *training = *test = NULL;
+    }
+    return status;
 }
 
 /* ---- The handle --------------------------------------------------------------------------------
@@ -117,6 +192,9 @@ void miniml_dataset_free(miniml_dataset *dataset) {
     miniml_matrix_free(dataset->inputs);
     miniml_matrix_free(dataset->targets);
     miniml_release(dataset->labels);
+    miniml_release(dataset->weights);
+    miniml_release(dataset->accounts);
+    miniml_names_release(&dataset->words);
     miniml_names_release(&dataset->ids);
     miniml_names_release(&dataset->target_texts);
     miniml_release(dataset);
@@ -140,6 +218,20 @@ size_t miniml_dataset_target_column(const miniml_dataset *dataset, size_t target
         if (schema->columns[i].role == MINIML_ROLE_TARGET && schema->columns[i].slot == target)
             return i + 1;
     return 0;
+}
+
+void miniml_dataset_name_ids(miniml_dataset *dataset, size_t column) {
+    const char *name = miniml_names_string(&dataset->schema->names, column);
+    dataset->id_name = name ? name : "";
+}
+
+const char *miniml_dataset_words(const miniml_dataset *dataset, size_t row, size_t column) {
+    const miniml_schema *schema = dataset->schema;
+    const size_t width = dataset->words.count / dataset->contents.rows;
+    for (size_t i = 0; i < width; i++)
+        if (schema->order[schema->slot_count - width + i] == column)
+            return miniml_names_string(&dataset->words, row * width + i);
+    return NULL;
 }
 
 const char *miniml_dataset_id_name(const miniml_dataset *dataset) {

@@ -19,6 +19,9 @@ struct miniml_dataset {
     /* What a reader made, which `contents` points to. All of it is NULL or empty in a view. */
     miniml_matrix *inputs, *targets;
     int *labels;
+    float *weights;
+    miniml_account *accounts;
+    miniml_names words;             /* a later file's cells of words, row by row */
     miniml_names ids, target_texts; /* one for each row, or none */
     const char *id_name;
 
@@ -35,6 +38,12 @@ void miniml_dataset_adopt(miniml_dataset *dataset);
 /* The dataset that a matrix's rows came from, with the schema and the labels of just those rows;
  * NULL if they came from no file. */
 const miniml_dataset *miniml_dataset_behind(const miniml_matrix *inputs);
+
+/* Says that `ids` are the cells of this column. */
+void miniml_dataset_name_ids(miniml_dataset *dataset, size_t column);
+
+/* A row's cell in the schema's `column` of words; NULL unless the file was read as a later one. */
+const char *miniml_dataset_words(const miniml_dataset *dataset, size_t row, size_t column);
 
 /* What to copy to a row's line of results, as the file spelled it. The names are NULL if there is
  * no such column, and a missing cell is "". An id column may be named "", which marks it as row

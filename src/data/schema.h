@@ -13,15 +13,36 @@ typedef enum miniml_role {
     MINIML_ROLE_NUMBER = 1,   /* one input */
     MINIML_ROLE_CATEGORY = 2, /* one input for each category */
     MINIML_ROLE_TARGET = 3,
-    MINIML_ROLE_ID = 4
+    MINIML_ROLE_ID = 4,
+    MINIML_ROLE_WORDS = 5, /* one input for each bucket of hashed words */
+    MINIML_ROLE_DATE = 6,  /* the inputs of each of its parts */
+    MINIML_ROLE_WEIGHT = 7 /* saved as ignored, since a model needs none */
 } miniml_role;
+
+/* A date's parts, in the order of their inputs. */
+enum {
+    MINIML_DATE_TREND = 1, /* days since `earliest`, held within the training file's span */
+    MINIML_DATE_YEAR = 2,  /* two waves */
+    MINIML_DATE_WEEK = 4,  /* one input for each day */
+    MINIML_DATE_DAY = 8,   /* two waves */
+    MINIML_DATE_PARTS = 15
+};
+
+typedef struct miniml_dates {
+    int parts;
+    int day_first;            /* 1, 0, or MINIML_AUTO if no cell showed it */
+    int64_t earliest, latest; /* seconds */
+} miniml_dates;
 
 typedef struct miniml_column {
     miniml_role role;
-    float fill;              /* a number column's median */
-    size_t slot;             /* its place among the input columns, or among the targets */
-    size_t input;            /* the first input that it makes */
-    miniml_names categories; /* a category column's */
+    float fill;          /* its first input in a missing cell: a median, or a date's mean; or 0 */
+    size_t slot;         /* its place among the input columns, or among the targets */
+    size_t input, width; /* the first input that it makes, and how many */
+    bool lenient;        /* any word among its numbers is a missing cell */
+    bool pooled;         /* one more input stands for every other category */
+    miniml_names categories;
+    miniml_dates dates;
 } miniml_column;
 
 typedef struct miniml_schema {
@@ -38,11 +59,13 @@ typedef struct miniml_schema {
     /* From miniml_schema_order and miniml_schema_index. */
     size_t slot_count;
     size_t *slots; /* each input column's index in `columns` */
-    miniml_names input_names;
+    size_t *order; /* the same, in the order of their inputs: the columns of words come last */
+    miniml_names input_names; /* of all but the words, or none */
 } miniml_schema;
 
 static inline bool miniml_is_input(const miniml_column *column) {
-    return column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_CATEGORY;
+    return column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_CATEGORY ||
+           column->role == MINIML_ROLE_WORDS || column->role == MINIML_ROLE_DATE;
 }
 
 static inline miniml_column *miniml_schema_slot(const miniml_schema *schema, size_t slot) {
@@ -57,16 +80,23 @@ static inline bool miniml_schema_has_row_names(const miniml_schema *schema) {
 /* A schema whose columns are all ignored; NULL if memory runs out. */
 miniml_schema *miniml_schema_new(size_t column_count, const miniml_allocator *allocator);
 
+/* False if memory runs out. */
+bool miniml_column_copy(miniml_column *copy, const miniml_column *column,
+                        const miniml_allocator *allocator);
+
 /* Lists the input columns, once each has its slot. Fails unless the slots count up from 0. */
 miniml_status miniml_schema_order(miniml_schema *schema, miniml_error *error);
 
-/* Then counts and names the inputs, once the category columns have their categories. */
+/* Then counts and names the inputs, once the columns have their categories, parts or buckets. */
 miniml_status miniml_schema_index(miniml_schema *schema, const miniml_allocator *allocator,
                                   miniml_error *error);
 
 /* Forgets the names of the targets and labels, for `count` that did not come from the file. A later
  * file may still hold them in the same columns, as numbers, if those are as many. */
 void miniml_schema_retarget(miniml_schema *schema, size_t count, bool labels);
+
+/* The column that has this name or number from 1, or else a name alike it; or MINIML_NOWHERE. */
+size_t miniml_schema_find(const miniml_schema *schema, miniml_text name);
 
 size_t miniml_schema_count(const miniml_schema *schema, miniml_role role);
 
@@ -82,6 +112,9 @@ int miniml_schema_version(const miniml_schema *schema);
 const char *miniml_schema_input_name(const miniml_schema *schema, size_t input);
 const char *miniml_schema_label_name(const miniml_schema *schema, int label);
 const char *miniml_schema_target_name(const miniml_schema *schema, size_t target);
+
+/* The index in `columns` of the one that an input comes from; MINIML_NOWHERE if it has none. */
+size_t miniml_schema_column_of(const miniml_schema *schema, size_t input);
 
 /* The median that stands in for an input's missing cells; 0 if it is one-hot or there is none. */
 float miniml_schema_fill(const miniml_schema *schema, size_t input);

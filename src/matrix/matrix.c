@@ -76,6 +76,17 @@ miniml_status miniml_matrix_create(miniml_matrix **matrix, size_t rows, size_t c
     return new_dense(matrix, &runtime, rows, columns, true, error);
 }
 
+miniml_status miniml_row_check_missing(const miniml_matrix *matrix, size_t number, const char *name,
+                                       miniml_error *error) {
+    const miniml_row row = miniml_row_of(matrix, number);
+    const bool finite = matrix->runtime.kernels->finite(row.values, row.count);
+    for (size_t i = 0; !finite && i < row.count; i++)
+        if (isinf(row.values[i]))
+            return MINIML_FAIL(error, MINIML_ERROR_DATA, "%s has infinity at row %zu, column %zu",
+                               name, number, miniml_row_column(&row, i));
+    return MINIML_OK;
+}
+
 /* One of `floats` and `doubles` is NULL. */
 static miniml_status copy_of(miniml_matrix **matrix, const float *floats, const double *doubles,
                              size_t rows, size_t columns, const miniml_options *options,
@@ -88,7 +99,9 @@ static miniml_status copy_of(miniml_matrix **matrix, const float *floats, const 
         memcpy(values, floats, rows * columns * sizeof *values);
     for (size_t i = 0; doubles && i < rows * columns; i++)
         values[i] = fabs(doubles[i]) > (double)FLT_MAX ? INFINITY : (float)doubles[i];
-    const miniml_status status = miniml_matrix_check(*matrix, "cells", error);
+    miniml_status status = MINIML_OK;
+    for (size_t r = 0; !status && r < rows; r++)
+        status = miniml_row_check_missing(*matrix, r, "cells", error);
     if (status) {
         miniml_matrix_free(*matrix);
         *matrix = NULL;
@@ -277,9 +290,9 @@ miniml_status miniml_matrix_set(miniml_matrix *matrix, size_t row, size_t column
                                 miniml_error *error) {
     MINIML_TRY(miniml_matrix_check_place(matrix, row, column, error));
     MINIML_TRY(miniml_matrix_check_writable(matrix, "matrix", error));
-    if (!isfinite(value))
+    if (isinf(value))
         return MINIML_FAIL(error, MINIML_ERROR_DATA,
-                           "the value for row %zu, column %zu is NaN or infinity", row, column);
+                           "the value for row %zu, column %zu is infinity", row, column);
     matrix->values[row * matrix->stride + column] = value;
     return MINIML_OK;
 }

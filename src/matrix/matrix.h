@@ -79,6 +79,10 @@ miniml_status miniml_matrix_check(const miniml_matrix *matrix, const char *name,
 miniml_status miniml_row_check(const miniml_row *row, const char *name, size_t number,
                                miniml_error *error);
 
+/* The same for one row in which NaN is a missing cell, so that only infinity fails. */
+miniml_status miniml_row_check_missing(const miniml_matrix *matrix, size_t number, const char *name,
+                                       miniml_error *error);
+
 /* Fail unless the matrix has such a cell; unless it is dense and owns its cells. */
 miniml_status miniml_matrix_check_place(const miniml_matrix *matrix, size_t row, size_t column,
                                         miniml_error *error);

@@ -10,10 +10,9 @@ miniml_status miniml_matrix_copy_rows(miniml_matrix **selection, const miniml_ma
     size_t entries = 0;
     for (size_t i = 0; i < count; i++) {
         MINIML_TRY(miniml_matrix_check_place(matrix, rows[i], 0, error));
-        const miniml_row row = miniml_row_of(matrix, rows[i]);
-        if (!matrix->owned && !matrix->runtime.kernels->finite(row.values, row.count))
-            return miniml_row_check(&row, "matrix", rows[i], error);
-        entries = miniml_plus(entries, row.count);
+        if (!matrix->owned)
+            MINIML_TRY(miniml_row_check_missing(matrix, rows[i], "matrix", error));
+        entries = miniml_plus(entries, miniml_row_of(matrix, rows[i]).count);
     }
     const miniml_runtime *runtime = &matrix->runtime;
     MINIML_TRY(
@@ -70,8 +69,8 @@ miniml_status miniml_matrix_transpose(miniml_matrix **transposed, const miniml_m
                                       miniml_error *error) {
     MINIML_REQUIRE_OUT(transposed, error);
     MINIML_REQUIRE(matrix, error);
-    if (!matrix->owned)
-        MINIML_TRY(miniml_matrix_check(matrix, "matrix", error));
+    for (size_t r = 0; !matrix->owned && r < matrix->rows; r++)
+        MINIML_TRY(miniml_row_check_missing(matrix, r, "matrix", error));
     const size_t rows = matrix->columns;
     const size_t columns = matrix->rows;
     if (matrix->starts) {

@@ -2,8 +2,8 @@
  * schema in a later one. */
 #include "read/reading.h"
 
-#include "read/spelling.h"
 #include "text/buffer.h"
+#include "text/spelling.h"
 
 miniml_status miniml_columns_start(miniml_reading *reading, uint64_t count) {
     if (count > MINIML_MAX_COLUMNS)
@@ -47,14 +47,6 @@ static bool is_free(const miniml_column *column) {
     return column->role == MINIML_ROLE_IGNORED && column->slot != NAMED;
 }
 
-static size_t find_column(const miniml_schema *schema, miniml_text item) {
-    size_t index = miniml_names_find(&schema->names, item);
-    uint64_t number;
-    if (index == MINIML_NOWHERE && miniml_spells_count(item, &number))
-        return number && number <= schema->column_count ? (size_t)number - 1 : MINIML_NOWHERE;
-    return index != MINIML_NOWHERE ? index : miniml_names_find_alike(&schema->names, item);
-}
-
 /* Takes the next column off a list, in which one name with commas may also stand alone. */
 static bool next_column(const miniml_schema *schema, const char **list, miniml_text *item,
                         size_t *index) {
@@ -65,7 +57,7 @@ static bool next_column(const miniml_schema *schema, const char **list, miniml_t
     } else if (!miniml_next_item(list, item)) {
         return false;
     }
-    *index = find_column(schema, *item);
+    *index = miniml_schema_find(schema, *item);
     return true;
 }
 
@@ -91,10 +83,12 @@ static miniml_status apply_option(miniml_reading *reading, const char *option, c
         miniml_column *column = &schema->columns[index];
         if (role == MINIML_ROLE_CATEGORY && column->role == MINIML_ROLE_TARGET) {
             reading->targets.as_text = true;
-        } else if (role == MINIML_ROLE_ID && count) {
-            return MINIML_FAIL(reading->error, MINIML_ERROR_ARGUMENT, "id must be one column");
+        } else if ((role == MINIML_ROLE_ID || role == MINIML_ROLE_WEIGHT) && count) {
+            return MINIML_FAIL(reading->error, MINIML_ERROR_ARGUMENT,
+                               "the option \"%s\" must be one column", option);
         } else if (is_free(column)) {
             column->role = role;
+            column->lenient = role == MINIML_ROLE_NUMBER;
             column->slot = role == MINIML_ROLE_TARGET ? count : NAMED;
         } else if (column->role == MINIML_ROLE_TARGET ||
                    (role != column->role && role != MINIML_ROLE_IGNORED)) {
@@ -143,6 +137,9 @@ static miniml_status apply_options(miniml_reading *reading) {
 static miniml_status assign_first(miniml_reading *reading, size_t usual_targets) {
     miniml_schema *schema = reading->schema;
     MINIML_TRY(apply_options(reading));
+    MINIML_TRY(apply_option(reading, "weight", reading->options.weight, MINIML_ROLE_WEIGHT));
+    MINIML_TRY(apply_option(reading, "text", reading->options.text, MINIML_ROLE_WORDS));
+    MINIML_TRY(apply_option(reading, "numeric", reading->options.numeric, MINIML_ROLE_NUMBER));
     if (!miniml_schema_count(schema, MINIML_ROLE_TARGET) && !reading->options.labels)
         take_last(schema, miniml_min(usual_targets, count_free(schema)));
     MINIML_TRY(
@@ -151,8 +148,11 @@ static miniml_status assign_first(miniml_reading *reading, size_t usual_targets)
     size_t slot = 0;
     for (miniml_column *column = schema->columns; column < schema->columns + schema->column_count;
          column++) {
+        const size_t index = (size_t)(column - schema->columns);
         if (is_free(column))
-            column->role = MINIML_ROLE_NUMBER;
+            column->role = index < reading->spelled_count && reading->spelled[index]
+                               ? MINIML_ROLE_CATEGORY
+                               : MINIML_ROLE_NUMBER;
         if (miniml_is_input(column))
             column->slot = slot++;
     }
@@ -184,14 +184,11 @@ static const miniml_schema *first_table(const miniml_reading *reading) {
 /* Gives a column the use that `model` had in the first file. */
 static miniml_status inherit(miniml_reading *reading, size_t index, const miniml_column *model) {
     miniml_column *column = &reading->schema->columns[index];
-    if (model->role == MINIML_ROLE_IGNORED)
+    if (model->role == MINIML_ROLE_IGNORED || model->role == MINIML_ROLE_WEIGHT)
         return MINIML_OK;
-    *column = (miniml_column){.role = model->role,
-                              .fill = model->fill,
-                              .slot = model->role == MINIML_ROLE_ID ? 0 : model->slot};
-    return miniml_names_copy(&column->categories, &model->categories, &reading->runtime.allocator)
-               ? MINIML_OK
-               : MINIML_NO_MEMORY(reading->error);
+    const bool fine = miniml_column_copy(column, model, &reading->runtime.allocator);
+    column->slot = model->role == MINIML_ROLE_ID ? 0 : model->slot;
+    return fine ? MINIML_OK : MINIML_NO_MEMORY(reading->error);
 }
 
 static miniml_status match_names(miniml_reading *reading) {
@@ -376,6 +373,18 @@ static miniml_status assign_later(miniml_reading *reading) {
     return MINIML_OK;
 }
 
+/* A later file has weights only if the option names them. It may be left over from the first. */
+static miniml_status take_weights(miniml_reading *reading) {
+    const char *name = reading->options.weight;
+    if (!name || reading->options.keep_unlabelled)
+        return MINIML_OK;
+    const bool absent = miniml_schema_find(reading->schema, miniml_text_of(name)) == MINIML_NOWHERE;
+    if (absent && reading->first &&
+        miniml_schema_find(reading->first, miniml_text_of(name)) != MINIML_NOWHERE)
+        return MINIML_OK;
+    return apply_option(reading, "weight", name, MINIML_ROLE_WEIGHT);
+}
+
 miniml_status miniml_columns_assign(miniml_reading *reading, size_t usual_targets) {
     if (reading->rows_wanted)
         MINIML_TRY(assign_labels_file(reading));
@@ -383,5 +392,7 @@ miniml_status miniml_columns_assign(miniml_reading *reading, size_t usual_target
         MINIML_TRY(assign_later(reading));
     else
         MINIML_TRY(assign_first(reading, usual_targets));
+    if (reading->first_inputs && !reading->rows_wanted)
+        MINIML_TRY(take_weights(reading));
     return miniml_schema_order(reading->schema, reading->error);
 }

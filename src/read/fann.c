@@ -2,7 +2,7 @@
  * outputs, all between spaces or line ends. */
 #include "read/lines.h"
 
-#include "read/spelling.h"
+#include "text/spelling.h"
 
 #include <math.h>
 

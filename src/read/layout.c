@@ -1,10 +1,8 @@
 #include "read/layout.h"
 
-#include "read/spelling.h"
+#include "text/date.h"
 
 #include <math.h>
-
-#define SAMPLE_ROWS 64
 
 typedef enum cell_type { CELL_MISSING, CELL_NUMBER, CELL_WORD } cell_type;
 
@@ -14,6 +12,11 @@ static cell_type type_of(miniml_text text, float *value) {
         (miniml_spells_number(text, ',', value) && text.at[text.length - 1] != ','))
         return CELL_NUMBER;
     return miniml_spells_no_number(text) ? CELL_MISSING : CELL_WORD;
+}
+
+static bool is_date(miniml_text text) {
+    int64_t seconds;
+    return miniml_spells_date(text, 0, &seconds) || miniml_spells_date(text, 1, &seconds);
 }
 
 /* ---- The sample --------------------------------------------------------------------------------
@@ -29,7 +32,7 @@ typedef struct sample_row {
 typedef struct table_sample {
     char separator;
     sample_row comment; /* the last above the rows, without its "# " */
-    sample_row rows[SAMPLE_ROWS];
+    sample_row rows[MINIML_SAMPLE_ROWS];
     size_t count, comment_count;
     size_t cells;          /* that most rows have */
     size_t agreeing;       /* the rows that have so many */
@@ -62,7 +65,8 @@ static bool is_comment(miniml_line line) {
 static void take_sample(table_sample *sample, miniml_lines lines, char separator) {
     memset(sample, 0, sizeof *sample);
     sample->separator = lines.separator = separator;
-    for (miniml_line line; sample->count < SAMPLE_ROWS && miniml_lines_next(&lines, &line);) {
+    for (miniml_line line;
+         sample->count < MINIML_SAMPLE_ROWS && miniml_lines_next(&lines, &line);) {
         if (!sample->count && is_comment(line)) {
             line.at += 2;
             sample->comment = measure(line, separator);
@@ -99,8 +103,9 @@ static miniml_status named_separator(char *separator, const char *name, miniml_e
     else if (strcmp(name, "space") == 0)
         *separator = ' ';
     else if (strlen(name) != 1 || !strchr(",;\t| ", name[0]))
-        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
-                           "separator must be \",\", \";\", \"|\", \"tab\" or \"space\"");
+        return MINIML_FAIL(
+            error, MINIML_ERROR_ARGUMENT,
+            "the option \"separator\" must be \",\", \";\", \"|\", \"tab\" or \"space\"");
     return MINIML_OK;
 }
 
@@ -108,11 +113,13 @@ miniml_status miniml_find_separator(char *separator, miniml_lines lines,
                                     const miniml_reading *reading) {
     if (reading->options.separator)
         return named_separator(separator, reading->options.separator, reading->error);
-    /* Commas also come as decimal marks, so they lose a tie. Spaces are a last resort. */
+    /* Commas also come as decimal marks, so they lose a tie. Spaces count only between numbers,
+     * alone or mixed with tabs. */
     table_sample sample;
     size_t agreeing = 0, numbers = 0;
     *separator = ',';
-    for (const char *next = "\t;,| "; *next && !(*next == ' ' && agreeing); next++) {
+    for (const char *next = "\t;,| "; *next && !(*next == ' ' && agreeing && *separator != '\t');
+         next++) {
         if (!memchr(lines.at, *next, (size_t)(lines.end - lines.at)))
             continue;
         take_sample(&sample, lines, *next);
@@ -143,7 +150,7 @@ static bool looks_like_title(const table_sample *sample, const sample_row *row) 
 /* How the first cells below row `top` could serve as row names: as words, as whole numbers, which
  * may have to be `rising`, or, if they repeat or are anything else, not at all (CELL_MISSING). */
 static cell_type row_names(const table_sample *sample, size_t top, bool rising) {
-    miniml_text names[SAMPLE_ROWS];
+    miniml_text names[MINIML_SAMPLE_ROWS];
     cell_type type = CELL_MISSING;
     uint64_t least = 0;
     for (size_t i = top + 1; i < sample->count; i++) {
@@ -186,7 +193,7 @@ static bool lacks_first(const table_sample *sample, size_t top, const miniml_rea
 /* What the cells of a row that may be the header are, next to those below them. */
 typedef struct evidence {
     size_t captions; /* words, or quoted numbers, over a column of plain numbers */
-    size_t repeats;  /* words that come again in a column of text */
+    size_t repeats;  /* words that come again below, or dates over dates */
     size_t numbers;
     size_t counted; /* of those, the ones that go 0, 1, 2, ... */
     size_t rising;  /* and those that are above the one before */
@@ -201,10 +208,11 @@ typedef struct evidence {
 static void weigh_name(evidence *found, miniml_text text, size_t column, bool word,
                        const miniml_reading *reading) {
     const miniml_options *options = &reading->options;
-    found->named |=
-        word &&
-        (miniml_list_has(options->target, text) || miniml_list_has(options->id, text) ||
-         miniml_list_has(options->ignore, text) || miniml_list_has(options->categorical, text));
+    const char *const lists[] = {options->target,      options->id,   options->ignore,
+                                 options->categorical, options->text, options->numeric,
+                                 options->weight};
+    for (size_t i = 0; word && i < MINIML_COUNT(lists); i++)
+        found->named |= miniml_list_has(lists[i], text);
     if (!reading->first || reading->rows_wanted)
         return;
     found->known += word && miniml_find_word(&reading->first->names, text) != MINIML_NOWHERE;
@@ -214,7 +222,7 @@ static void weigh_name(evidence *found, miniml_text text, size_t column, bool wo
 /* Takes one cell off each of the `count` rows `below`. */
 static void weigh_column(evidence *found, const miniml_cell *top, miniml_line *below, size_t count,
                          char separator) {
-    size_t numbers = 0, words = 0, quoted = 0;
+    size_t numbers = 0, words = 0, dates = 0, quoted = 0;
     bool repeated = false, fractions = false;
     float value = 0;
     for (size_t i = 0; i < count; i++) {
@@ -222,6 +230,7 @@ static void weigh_column(evidence *found, const miniml_cell *top, miniml_line *b
         if (!miniml_next_cell(&below[i], separator, &cell))
             continue;
         const cell_type type = type_of(cell.text, &value);
+        dates += type == CELL_WORD && is_date(cell.text);
         numbers += type == CELL_NUMBER;
         words += type == CELL_WORD;
         quoted += cell.quoted;
@@ -233,7 +242,7 @@ static void weigh_column(evidence *found, const miniml_cell *top, miniml_line *b
     if (numbers > words && (type == CELL_WORD || (type == CELL_NUMBER && set_apart))) {
         found->captions++;
     } else if (type == CELL_WORD) {
-        found->repeats += repeated;
+        found->repeats += repeated || (dates && is_date(top->text));
     } else if (type == CELL_NUMBER) {
         uint64_t whole;
         found->counted += miniml_spells_count(top->text, &whole) && whole == found->numbers;
@@ -247,7 +256,7 @@ static void weigh_column(evidence *found, const miniml_cell *top, miniml_line *b
 /* `skip` is 1 if the rows below row `top` start with a cell that it lacks. */
 static evidence weigh(const table_sample *sample, size_t top, size_t skip, size_t depth,
                       const miniml_reading *reading) {
-    miniml_line below[SAMPLE_ROWS], rest = sample->rows[top].line;
+    miniml_line below[MINIML_SAMPLE_ROWS], rest = sample->rows[top].line;
     const size_t count = miniml_min(sample->count - top - 1, depth);
     miniml_cell cell;
     for (size_t i = 0; i < count; i++) {
@@ -271,8 +280,23 @@ static bool is_above_header(const table_sample *sample, size_t index,
     if (!sample->rows[index].starts_word ||
         sample->rows[index].reach >= sample->rows[index + 1].reach)
         return false;
-    const evidence next = weigh(sample, index + 1, 0, SAMPLE_ROWS, reading);
+    const evidence next = weigh(sample, index + 1, 0, MINIML_SAMPLE_ROWS, reading);
     return next.captions > 1 && !next.numbers;
+}
+
+static size_t skip_titles(const table_sample *sample, const miniml_reading *reading) {
+    size_t top = 0;
+    while (top + 1 < sample->count &&
+           (looks_like_title(sample, &sample->rows[top]) || is_above_header(sample, top, reading)))
+        top++;
+    return top;
+}
+
+size_t miniml_find_top(miniml_lines lines, size_t *cells, const miniml_reading *reading) {
+    table_sample sample;
+    take_sample(&sample, lines, lines.separator);
+    *cells = sample.cells;
+    return sample.rows[skip_titles(&sample, reading)].line.number;
 }
 
 typedef enum verdict { ROW_IS_DATA, ROW_IS_HEADER, ROW_IS_UNCLEAR } verdict;
@@ -305,7 +329,7 @@ static verdict judge_numbers(const evidence *found, const table_sample *sample, 
 /* `rows` counts the file's rows from `top` on. */
 static verdict judge(const table_sample *sample, size_t top, size_t skip, size_t rows,
                      const miniml_reading *reading) {
-    const evidence found = weigh(sample, top, skip, SAMPLE_ROWS, reading);
+    const evidence found = weigh(sample, top, skip, MINIML_SAMPLE_ROWS, reading);
     if (found.named || (found.captions && !found.numbers))
         return ROW_IS_HEADER;
     if (reading->rows_wanted) /* the count of rows tells */
@@ -335,7 +359,7 @@ static void place_header(miniml_layout *layout, const sample_row *header, size_t
 static bool is_title(const table_sample *sample, size_t index, const miniml_reading *reading) {
     const sample_row *row = &sample->rows[index];
     return row->cells == 1 ||
-           (row->reach == 1 && (weigh(sample, index, 0, SAMPLE_ROWS, reading).captions ||
+           (row->reach == 1 && (weigh(sample, index, 0, MINIML_SAMPLE_ROWS, reading).captions ||
                                 (row->cells == 2 && row->line.end[-2] == '=')));
 }
 
@@ -391,66 +415,6 @@ static miniml_status check_titles(const miniml_layout *layout, const table_sampl
     return MINIML_OK;
 }
 
-/* ---- The decimal mark --------------------------------------------------------------------------
- */
-
-typedef struct mark_votes {
-    size_t numbers; /* that need this mark */
-    size_t sure;    /* of those, the ones in which it cannot stand between thousands */
-    miniml_text example;
-    size_t line;
-} mark_votes;
-
-static void vote(mark_votes *votes, miniml_text text, char mark, size_t line) {
-    const char *at = memchr(text.at, mark, text.length), *end = text.at + text.length;
-    float value;
-    uint64_t digits;
-    if (!at || !miniml_spells_number(text, mark, &value))
-        return;
-    const char *first = text.at + (*text.at == '-' || *text.at == '+');
-    const bool grouped = at > first && at - first <= 3 && *first != '0' && end - at == 4 &&
-                         miniml_parse_count(at + 1, end, &digits) == end;
-    votes->sure += !grouped;
-    if (!votes->numbers++) {
-        votes->example = text;
-        votes->line = line;
-    }
-}
-
-static miniml_status find_point(miniml_reading *reading, miniml_lines lines, size_t first_line) {
-    const char *named = reading->options.decimal;
-    if (named && strcmp(named, ".") != 0 && strcmp(named, ",") != 0)
-        return MINIML_FAIL(reading->error, MINIML_ERROR_ARGUMENT, "decimal must be \".\" or \",\"");
-    if (named) {
-        reading->point = named[0];
-        return MINIML_OK;
-    }
-    mark_votes points = {0}, commas = {0};
-    size_t rows = 0;
-    for (miniml_line line; miniml_lines_next(&lines, &line);) {
-        if (line.number < first_line)
-            continue;
-        for (miniml_cell cell; miniml_next_cell(&line, lines.separator, &cell);) {
-            vote(&points, cell.text, '.', line.number);
-            vote(&commas, cell.text, ',', line.number);
-        }
-        if (++rows >= SAMPLE_ROWS &&
-            (points.sure || commas.sure || (lines.separator == ',' && !commas.numbers)))
-            break;
-    }
-    const bool comma =
-        commas.sure != points.sure ? commas.sure > points.sure : commas.numbers > points.numbers;
-    const mark_votes *votes = comma ? &commas : &points;
-    reading->point = comma ? ',' : '.';
-    if (votes->numbers && !votes->sure && (comma || lines.separator == ';'))
-        return MINIML_REFUSE(
-            reading, MINIML_ERROR_DATA, votes->line,
-            "\"%s\" may have a decimal mark or a thousands separator; for thousands, "
-            "save the numbers without it, and for decimals, set the option \"decimal\" to \"%c\"",
-            MINIML_SHOWN(votes->example), reading->point);
-    return MINIML_OK;
-}
-
 miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size_t line_count,
                                  miniml_reading *reading) {
     table_sample sample;
@@ -459,10 +423,7 @@ miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "there are no rows of data");
     *layout = (miniml_layout){.width = miniml_max(sample.reach, 1)};
 
-    size_t top = 0;
-    while (top + 1 < sample.count &&
-           (looks_like_title(&sample, &sample.rows[top]) || is_above_header(&sample, top, reading)))
-        top++;
+    const size_t top = skip_titles(&sample, reading);
     const sample_row *row = &sample.rows[top];
     const size_t skip = lacks_first(&sample, top, reading);
     const int header = reading->options.header;
@@ -491,5 +452,5 @@ miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size
     } else {
         place_header(layout, row, skip);
     }
-    return find_point(reading, lines, layout->first_line);
+    return miniml_find_point(reading, lines, layout->first_line);
 }

@@ -4,6 +4,8 @@
 
 #include "read/lines.h"
 
+#define MINIML_SAMPLE_ROWS 64
+
 typedef struct miniml_layout {
     size_t width;
     miniml_line header; /* `at` is NULL if there is none */
@@ -17,5 +19,13 @@ miniml_status miniml_find_separator(char *separator, miniml_lines lines,
                                     const miniml_reading *reading);
 miniml_status miniml_find_layout(miniml_layout *layout, miniml_lines lines, size_t line_count,
                                  miniml_reading *reading);
+
+miniml_status miniml_find_point(miniml_reading *reading, miniml_lines lines, size_t first_line);
+
+/* The number of the first line that is no title, and the cells that most lines have. */
+size_t miniml_find_top(miniml_lines lines, size_t *cells, const miniml_reading *reading);
+
+/* Makes the reading's input a copy of the table with its rows and columns exchanged. */
+miniml_status miniml_transpose_table(miniml_reading *reading, char separator);
 
 #endif

@@ -3,9 +3,11 @@
 #include "read/lines.h"
 
 #include "base/memory.h"
-#include "read/spelling.h"
+#include "text/spelling.h"
 
 #include <math.h>
+
+#define LABEL "label " /* starts the name of a target that stands for one of several labels */
 
 typedef struct libsvm_reader {
     miniml_reading *reading;
@@ -14,7 +16,9 @@ typedef struct libsvm_reader {
     size_t past;     /* indexes from here on are not kept */
     size_t greatest; /* index met */
     int declared;    /* the base that a comment above the rows gives, or MINIML_AUTO */
-    bool labelled;   /* some row has a label */
+    bool several; /* a regressor's rows list their labels, which each become a target of 0 or 1 */
+    uint64_t least_label, greatest_label;
+    bool labelled; /* some row has a label */
 } libsvm_reader;
 
 /* False if nothing is left. */
@@ -54,6 +58,68 @@ bool miniml_is_libsvm(miniml_text start, bool expected) {
     return (fitting || expected) && fitting >= other;
 }
 
+/* Takes the next whole number off a list of labels, such as 1,3. */
+static bool next_label(miniml_text *list, uint64_t *label) {
+    const char *end = list->at + list->length;
+    const char *after = miniml_parse_whole(list->at, end, INT32_MAX, label);
+    if (!after || (after < end && *after++ != ','))
+        return false;
+    *list = (miniml_text){after, (size_t)(end - after)};
+    return true;
+}
+
+static void count_labels(libsvm_reader *libsvm, miniml_line line) {
+    miniml_text list;
+    miniml_next_word(&line, &list);
+    libsvm->several |= memchr(list.at, ',', list.length) != NULL;
+    for (uint64_t label; next_label(&list, &label);) {
+        libsvm->least_label = label < libsvm->least_label ? label : libsvm->least_label;
+        libsvm->greatest_label = label > libsvm->greatest_label ? label : libsvm->greatest_label;
+    }
+}
+
+static miniml_status put_labels(const libsvm_reader *libsvm, miniml_text list, size_t line) {
+    const miniml_targets *targets = &libsvm->reading->targets;
+    float *row = targets->values + libsvm->reading->cells.rows * targets->width;
+    miniml_text rest = list;
+    memset(row, 0, targets->width * sizeof *row);
+    for (uint64_t label; rest.length; row[label - libsvm->least_label] = 1)
+        if (!next_label(&rest, &label) || label - libsvm->least_label >= targets->width)
+            return MINIML_REFUSE_CELL(libsvm->reading, line, MINIML_NOWHERE,
+                                      "\"%s\" is not a list of the labels from %lu to %lu",
+                                      MINIML_SHOWN(list), (unsigned long)libsvm->least_label,
+                                      (unsigned long)libsvm->greatest_label);
+    return MINIML_OK;
+}
+
+/* The targets' names record the labels, for later files. */
+static miniml_status start_targets(libsvm_reader *libsvm) {
+    miniml_reading *reading = libsvm->reading;
+    const char *name = miniml_schema_target_name(reading->first, 0);
+    if (reading->options.labels || reading->kind != MINIML_KIND_REGRESSOR) {
+        libsvm->several = false;
+    } else if (reading->first_inputs && !reading->new_target) {
+        libsvm->several =
+            name && strncmp(name, LABEL, strlen(LABEL)) == 0 &&
+            miniml_spells_count(miniml_text_of(name + strlen(LABEL)), &libsvm->least_label);
+        libsvm->greatest_label = libsvm->least_label + reading->first_targets - 1;
+    }
+    if (!libsvm->several || libsvm->least_label > libsvm->greatest_label)
+        return miniml_targets_start(reading, libsvm->row_room, !reading->options.labels);
+    if (libsvm->greatest_label - libsvm->least_label >= MINIML_MAX_CATEGORIES)
+        return MINIML_REFUSE(reading, MINIML_ERROR_LIMIT, 0,
+                             "the labels span more than the limit of %zu", MINIML_MAX_CATEGORIES);
+    const size_t width = (size_t)(libsvm->greatest_label - libsvm->least_label) + 1;
+    for (size_t i = 0; i < width; i++) {
+        char text[32];
+        (void)snprintf(text, sizeof text, LABEL "%lu", (unsigned long)(libsvm->least_label + i));
+        if (miniml_names_add(&reading->targets.names, miniml_text_of(text),
+                             &reading->runtime.allocator) == MINIML_NOWHERE)
+            return MINIML_NO_MEMORY(reading->error);
+    }
+    return miniml_targets_start(reading, libsvm->row_room, width);
+}
+
 static miniml_status count_line(void *context, const miniml_line *whole) {
     static const char comments[][32] = {"# Column indices are zero-based", /* scikit-learn's */
                                         "# Column indices are one-based"};
@@ -64,6 +130,7 @@ static miniml_status count_line(void *context, const miniml_line *whole) {
             libsvm->declared = base;
     if (!cut_comment(&line))
         return MINIML_OK;
+    count_labels(libsvm, line);
     size_t colons = 0;
     for (; line.end - line.at >= 64; line.at += 64) { /* a fixed count, which compilers vectorise */
         unsigned char some = 0;
@@ -96,9 +163,12 @@ static miniml_status read_label(libsvm_reader *libsvm, miniml_line *line) {
         *line = rest;
     if (reading->kind == MINIML_KIND_CLASSIFIER && reading->targets.width &&
         memchr(label.at, ',', label.length))
-        return MINIML_REFUSE_CELL(reading, line->number, MINIML_NOWHERE,
-                                  "\"%s\" is several labels, and a classifier takes one a row",
-                                  MINIML_SHOWN(label));
+        return MINIML_REFUSE_CELL(
+            reading, line->number, MINIML_NOWHERE,
+            "\"%s\" is several labels, and a classifier takes one a row; train a regressor",
+            MINIML_SHOWN(label));
+    if (libsvm->several && reading->targets.values)
+        return put_labels(libsvm, label, line->number);
     return miniml_targets_put(reading, reading->cells.rows, 0, label, line->number, MINIML_NOWHERE);
 }
 
@@ -182,11 +252,12 @@ static void rebase(miniml_reading *reading, uint32_t base) {
 static miniml_status check_options(const miniml_reading *reading) {
     const miniml_options *options = &reading->options;
     const miniml_schema *first = reading->first;
-    if (first && first->input_names.count && first->inputs != first->slot_count)
+    if (first && miniml_schema_count(first, MINIML_ROLE_NUMBER) != first->slot_count)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0,
                              "the training table had text columns, which libsvm cannot hold");
-    if (!reading->first_inputs && (options->id || options->ignore || options->categorical ||
-                                   (options->target && !options->labels)))
+    if (!reading->first_inputs &&
+        (options->id || options->ignore || options->categorical || options->text ||
+         options->numeric || options->weight || (options->target && !options->labels)))
         return MINIML_REFUSE(reading, MINIML_ERROR_ARGUMENT, 0,
                              "a libsvm file has no columns for an option to name");
     return MINIML_OK;
@@ -197,7 +268,7 @@ static miniml_status make_room(libsvm_reader *libsvm) {
     const miniml_allocator *allocator = &reading->runtime.allocator;
     miniml_matrix *cells = &reading->cells;
     MINIML_TRY(miniml_columns_start(reading, 0));
-    MINIML_TRY(miniml_targets_start(reading, libsvm->row_room, !reading->options.labels));
+    MINIML_TRY(start_targets(libsvm));
     cells->starts = miniml_allocate_zeros(allocator, libsvm->row_room + 1, sizeof *cells->starts);
     cells->indexes = miniml_allocate(allocator, libsvm->entry_room, sizeof *cells->indexes);
     cells->values = miniml_allocate(allocator, libsvm->entry_room, sizeof *cells->values);
@@ -224,7 +295,8 @@ static miniml_status choose_base(libsvm_reader *libsvm) {
 
 miniml_status miniml_libsvm_read(miniml_reading *reading) {
     const size_t most = reading->first_inputs ? reading->first_inputs : MINIML_MAX_INPUTS;
-    libsvm_reader libsvm = {.reading = reading, .declared = MINIML_AUTO, .past = most + 1};
+    libsvm_reader libsvm = {
+        .reading = reading, .declared = MINIML_AUTO, .least_label = UINT64_MAX, .past = most + 1};
     MINIML_TRY(check_options(reading));
 
     miniml_lines lines;

@@ -8,6 +8,12 @@ static const char *find(const char *at, const char *end, char wanted) {
 /* ---- Cells and words ---------------------------------------------------------------------------
  */
 
+/* A space stands for any run of spaces and tabs. */
+static const char *find_separator(const char *at, const char *end, char separator) {
+    const char *found = find(at, end, separator);
+    return separator == ' ' ? find(at, found, '\t') : found;
+}
+
 static const char *skip_padding(const char *at, const char *end, char separator) {
     while (at < end && miniml_is_space(*at) && (*at != separator || separator == ' '))
         at++;
@@ -27,14 +33,9 @@ static const char *after_quote(const char *quote, const char *end, char separato
     if (quote == end)
         return NULL;
     const char *at = separator == ' ' ? quote + 1 : skip_padding(quote + 1, end, separator);
-    return at == end || *at == separator || *at == '\n' || *at == '\r' ? at : NULL;
-}
-
-static miniml_text trim(const char *at, const char *end) {
-    at = miniml_skip_spaces(at, end);
-    while (end > at && miniml_is_space(end[-1]))
-        end--;
-    return (miniml_text){at, (size_t)(end - at)};
+    return at == end || *at == separator || miniml_is_space(*at) || *at == '\n' || *at == '\r'
+               ? at
+               : NULL;
 }
 
 bool miniml_next_cell(miniml_line *rest, char separator, miniml_cell *cell) {
@@ -47,11 +48,11 @@ bool miniml_next_cell(miniml_line *rest, char separator, miniml_cell *cell) {
     if (at < rest->end && *at == '"') {
         const char *quote = closing_quote(at, rest->end);
         after = after_quote(quote, rest->end, separator);
-        *cell = (miniml_cell){trim(at + 1, quote), after != NULL, after == NULL};
+        *cell = (miniml_cell){miniml_trim(at + 1, quote), after != NULL, after == NULL};
     }
     if (!after) {
-        after = find(at, rest->end, separator);
-        cell->text = trim(at, after);
+        after = find_separator(at, rest->end, separator);
+        cell->text = miniml_trim(at, after);
     }
     rest->at = after < rest->end ? after + 1 : NULL;
     return true;
@@ -103,6 +104,21 @@ static const char *after_line_end(const char *at, const char *end) {
     return at + (at < end) + (end - at > 1 && at[0] == '\r' && at[1] == '\n');
 }
 
+static size_t count_tabs(const char *at, const char *end) {
+    size_t tabs = 0;
+    for (; (at = find(at, end, '\t')) < end; at++)
+        tabs++;
+    return tabs;
+}
+
+/* Many writers of tabs quote nothing. So where this line and the next are each a whole row, a quote
+ * that is open at the `end` of this one is only text. */
+static bool is_whole_row(miniml_lines lines, const char *end) {
+    const char *next = after_line_end(end, lines.end);
+    return lines.separator == '\t' && lines.tabs && count_tabs(lines.at, end) == lines.tabs &&
+           count_tabs(next, line_end(&lines, next)) == lines.tabs;
+}
+
 /* The first line end that is outside quotes. Counts those that are inside. */
 static const char *row_end(miniml_lines *lines) {
     const char *at = lines->at, *end = line_end(lines, at);
@@ -110,17 +126,19 @@ static const char *row_end(miniml_lines *lines) {
         lines->quote = find(at, lines->end, '"');
     if (!lines->separator || lines->quote >= end)
         return end;
-    for (;; at++) {
+    for (const char *first_end = end;; at++) {
         at = skip_padding(at, end, lines->separator);
         if (at < end && *at == '"') {
             const char *quote = closing_quote(at, lines->end);
+            if (quote >= first_end && end == first_end && is_whole_row(*lines, end))
+                return end;
             if (quote == lines->end && !lines->finished)
                 return lines->end;
             const char *after = after_quote(quote, lines->end, lines->separator);
             for (at = after ? after : at; end < at; lines->number++)
                 end = line_end(lines, after_line_end(end, lines->end));
         }
-        at = find(at, end, lines->separator);
+        at = find_separator(at, end, lines->separator);
         if (at == end)
             return end;
     }
@@ -137,6 +155,8 @@ bool miniml_lines_next(miniml_lines *lines, miniml_line *line) {
         *line = (miniml_line){lines->at, end, before.number + 1};
         lines->at = after_line_end(end, lines->end);
         lines->number++;
+        if (!lines->tabs && lines->separator == '\t')
+            lines->tabs = count_tabs(line->at, end);
         if (lines->keeps_empty ? skip_padding(line->at, end, lines->separator) < end
                                : !miniml_is_blank(line->at, end, lines->separator))
             return true;

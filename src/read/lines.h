@@ -3,6 +3,7 @@
 #define MINIML_READ_LINES_H
 
 #include "read/reading.h"
+#include "text/spelling.h"
 
 #define MINIML_BLOCK ((size_t)1 << 20)    /* bytes read at a time; they stay in the cache */
 #define MINIML_MAX_LINE ((size_t)1 << 26) /* bytes */
@@ -20,10 +21,11 @@ static inline miniml_text miniml_line_text(miniml_line line) {
 /* A place among the bytes at hand. Copy it to look ahead. */
 typedef struct miniml_lines {
     const char *at, *end;
-    bool finished;                       /* `end` is the end of the file */
-    char separator;                      /* of a table; otherwise 0, and quotes mean nothing */
-    bool keeps_empty;                    /* a row of bare separators or quotes is not blank */
-    size_t number;                       /* of the lines before `at` */
+    bool finished;    /* `end` is the end of the file */
+    char separator;   /* of a table; otherwise 0, and quotes mean nothing */
+    bool keeps_empty; /* a row of bare separators or quotes is not blank */
+    size_t tabs;      /* in the first row that has any, if they are the separator */
+    size_t number;    /* of the lines before `at` */
     const char *feed, *carriage, *quote; /* the next of each that was found, or `end` */
 } miniml_lines;
 
@@ -53,16 +55,6 @@ typedef struct miniml_cell {
 /* Takes the next cell off `rest`, whose `at` becomes NULL after the last. A separator that is a
  * space stands for any run of them. */
 bool miniml_next_cell(miniml_line *rest, char separator, miniml_cell *cell);
-
-static inline bool miniml_is_space(char c) {
-    return c == ' ' || c == '\t';
-}
-
-static inline const char *miniml_skip_spaces(const char *at, const char *end) {
-    while (at < end && miniml_is_space(*at))
-        at++;
-    return at;
-}
 
 /* Takes the next word off `rest`. */
 bool miniml_next_word(miniml_line *rest, miniml_text *word);

@@ -1,10 +1,12 @@
 /* NumPy's .npy: a magic string, a version, the length of a Python dict that gives the type, order
- * and shape, and then the items. The first axis is the rows, and the others are the columns. */
+ * and shape, and then the items. The first axis is the rows, and the others are the columns.
+ * IDX, as MNIST comes, differs only in its header: two zeros, the type, and the axes and their
+ * sides. */
 #include "read/lines.h"
 
 #include "base/bytes.h"
-#include "read/spelling.h"
 #include "text/buffer.h"
+#include "text/spelling.h"
 #include "text/utf8.h"
 
 #include <math.h>
@@ -25,8 +27,16 @@ typedef struct npy_reader {
     miniml_buffer text;
 } npy_reader;
 
+static const char idx_types[] = "\x08\x09\x0b\x0c\x0d\x0e";
+
+static bool is_idx(miniml_text start) {
+    return start.length >= 4 && !start.at[0] && !start.at[1] && start.at[2] &&
+           strchr(idx_types, start.at[2]) && start.at[3] > 0 && start.at[3] <= MAX_AXES;
+}
+
 bool miniml_is_npy(miniml_text start) {
-    return start.length >= strlen(MAGIC) && memcmp(start.at, MAGIC, strlen(MAGIC)) == 0;
+    return is_idx(start) ||
+           (start.length >= strlen(MAGIC) && memcmp(start.at, MAGIC, strlen(MAGIC)) == 0);
 }
 
 /* ---- The header --------------------------------------------------------------------------------
@@ -92,7 +102,21 @@ static bool parse_shape(npy_reader *npy, miniml_line rest) {
 
 static miniml_status refuse_damage(const npy_reader *npy) {
     return MINIML_REFUSE(npy->reading, MINIML_ERROR_FORMAT, 0,
-                         "the .npy header is missing, damaged or cut short");
+                         "the array's header is missing, damaged or cut short");
+}
+
+static miniml_status read_idx_header(npy_reader *npy, const unsigned char *bytes, size_t held) {
+    const size_t type = (size_t)(strchr(idx_types, bytes[2]) - idx_types);
+    npy->type = "uiiiff"[type];
+    npy->size = (size_t) "\1\1\2\4\4\10"[type];
+    npy->big_endian = true;
+    npy->axes = bytes[3];
+    if (held < 4 + 4 * npy->axes)
+        return refuse_damage(npy);
+    for (size_t i = 0; i < 4 * npy->axes; i++)
+        npy->shape[i / 4] = npy->shape[i / 4] << 8 | bytes[4 + i];
+    npy->reading->input.at += 4 + 4 * npy->axes;
+    return MINIML_OK;
 }
 
 static miniml_status read_header(npy_reader *npy) {
@@ -101,6 +125,8 @@ static miniml_status read_header(npy_reader *npy) {
     MINIML_TRY(miniml_input_need(input, MAX_HEADER + 12, reading->error));
     const unsigned char *bytes = (const unsigned char *)input->at;
     const size_t held = miniml_input_held(input);
+    if (is_idx((miniml_text){input->at, held}))
+        return read_idx_header(npy, bytes, held);
     if (held < 12 || !miniml_is_npy((miniml_text){input->at, held}) || bytes[6] < 1 || bytes[6] > 3)
         return refuse_damage(npy);
     const size_t start = bytes[6] == 1 ? 10 : 12;
@@ -275,6 +301,14 @@ static miniml_status read_run(npy_reader *npy, size_t run) {
 static miniml_status read_array(npy_reader *npy) {
     miniml_reading *reading = npy->reading;
     MINIML_TRY(read_header(npy));
+    if (reading->options.transpose) { /* the same items, with the axes in reverse */
+        npy->fortran = !npy->fortran;
+        for (size_t axis = 0; axis < npy->axes / 2; axis++) {
+            const uint64_t side = npy->shape[axis];
+            npy->shape[axis] = npy->shape[npy->axes - 1 - axis];
+            npy->shape[npy->axes - 1 - axis] = side;
+        }
+    }
     MINIML_TRY(check_shape(npy));
     MINIML_TRY(miniml_columns_start(reading, npy->columns));
     MINIML_TRY(miniml_columns_assign(reading, 0));

@@ -7,15 +7,32 @@
 
 #include <math.h>
 
-/* Names the files that are often mistaken for text. */
-static miniml_status refuse_binary(const miniml_reading *reading, miniml_text start) {
+/* An ARFF file's first line, after its comments. */
+static miniml_text skip_remarks(miniml_text start) {
+    miniml_lines lines = miniml_lines_of(start, true, 0);
+    for (miniml_line line; miniml_lines_next(&lines, &line);)
+        if (*line.at != '%')
+            return miniml_line_text(line);
+    return start;
+}
+
+/* Names the files that are often mistaken for tables. */
+static miniml_status refuse_foreign(const miniml_reading *reading, miniml_text start) {
     static const struct {
-        char magic[5], advice[60];
-    } kinds[] = {{"\xff\xfe", "UTF-16 text; save it as UTF-8"},
-                 {"\xfe\xff", "UTF-16 text; save it as UTF-8"},
-                 {"\x1f\x8b", "compressed with gzip; unpack it first"},
-                 {"PK\3\4", "a zip, .xlsx or .npz file; save the data as CSV or .npy"},
-                 {"\xd0\xcf\x11\xe0", "an .xls workbook; save the sheet as CSV"}};
+        char magic[16], advice[112];
+    } kinds[] = {
+        {"\xff\xfe", "UTF-16 text; save it as UTF-8"},
+        {"\xfe\xff", "UTF-16 text; save it as UTF-8"},
+        {"\x1f\x8b", "compressed with gzip; unpack it first"},
+        {"PK\3\4", "a zip, .xlsx or .npz file; save the data as CSV or .npy"},
+        {"\xd0\xcf\x11\xe0", "an .xls workbook; save the sheet as CSV"},
+        {"%%MatrixMarket",
+         "in Matrix Market format; read it with scipy.io.mmread, and save it as libsvm or .npy"}};
+    const miniml_text first = skip_remarks(start), arff = miniml_text_of("@relation");
+    if (first.length > arff.length && miniml_text_alike((miniml_text){first.at, arff.length}, arff))
+        return MINIML_REFUSE(reading, MINIML_ERROR_FORMAT, 0,
+                             "the file is ARFF; delete its lines up to and including @data, and "
+                             "what is left is CSV");
     for (size_t i = 0; i < MINIML_COUNT(kinds); i++)
         if (start.length >= strlen(kinds[i].magic) &&
             memcmp(start.at, kinds[i].magic, strlen(kinds[i].magic)) == 0)
@@ -43,6 +60,9 @@ static miniml_status find_format(miniml_reading *reading, miniml_text start, int
 }
 
 static miniml_status read_format(miniml_reading *reading, int format) {
+    if (reading->options.transpose && format != MINIML_FORMAT_TABLE && format != MINIML_FORMAT_NPY)
+        return MINIML_REFUSE(reading, MINIML_ERROR_ARGUMENT, 0,
+                             "the option \"transpose\" is for a table or an array");
     switch (format) {
     case MINIML_FORMAT_LIBSVM:
         return miniml_libsvm_read(reading);
@@ -55,8 +75,18 @@ static miniml_status read_format(miniml_reading *reading, int format) {
     }
 }
 
-/* Reads a file's cells and targets. Release the reading afterwards in any case. */
-static miniml_status read_cells(miniml_reading *reading, const char *path) {
+/* With no `path`, it is the reading's `memory`. Release the reading afterwards in any case. */
+static miniml_status open_file(miniml_reading *reading, const char *path) {
+    reading->transposed = miniml_buffer_start(&reading->runtime.allocator);
+    if (path || !reading->memory.at)
+        return miniml_input_open(&reading->input, path, &reading->runtime.allocator,
+                                 reading->error);
+    miniml_input_view(&reading->input, "the data", reading->memory.at, reading->memory.length);
+    return MINIML_OK;
+}
+
+/* Reads the file's cells and targets, from its start. */
+static miniml_status read_cells(miniml_reading *reading) {
     miniml_input *input = &reading->input;
     reading->unit = "line";
     reading->point = '.';
@@ -64,28 +94,44 @@ static miniml_status read_cells(miniml_reading *reading, const char *path) {
     reading->dataset = miniml_dataset_new(&reading->runtime.allocator);
     if (!reading->dataset)
         return MINIML_NO_MEMORY(reading->error);
-    MINIML_TRY(miniml_input_open(input, path, &reading->runtime.allocator, reading->error));
+    MINIML_TRY(miniml_input_rewind(input, reading->error));
     MINIML_TRY(miniml_input_need(input, MINIML_BLOCK, reading->error));
     const miniml_text start = {input->at, miniml_input_held(input)};
     if (!start.length)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "the file is empty");
-    MINIML_TRY(refuse_binary(reading, start));
+    MINIML_TRY(refuse_foreign(reading, start));
     int format;
     MINIML_TRY(find_format(reading, start, &format));
     MINIML_TRY(read_format(reading, format));
-    miniml_input_close(input);
     if (!reading->cells.rows)
         return MINIML_REFUSE(reading, MINIML_ERROR_SHAPE, 0, "there are no rows of data");
     return miniml_targets_finish(reading);
 }
 
-static void release(miniml_reading *reading) {
-    miniml_input_close(&reading->input);
-    miniml_release(reading->cells.values);
-    miniml_release(reading->cells.starts);
-    miniml_release(reading->cells.indexes);
+static void release_cells(miniml_reading *reading) {
+    miniml_inputs_release(reading);
     miniml_targets_release(&reading->targets);
     miniml_dataset_free(reading->dataset);
+    reading->held = NULL;
+    reading->schema = NULL;
+}
+
+static void release(miniml_reading *reading) {
+    release_cells(reading);
+    miniml_input_close(&reading->input);
+    miniml_buffer_release(&reading->transposed);
+    miniml_release(reading->spelled);
+}
+
+static miniml_status check_rows(const miniml_reading *second, const miniml_reading *reading) {
+    const size_t rows = second->cells.rows, columns = reading->schema->column_count;
+    if (rows == reading->cells.rows)
+        return MINIML_OK;
+    return MINIML_REFUSE(second, MINIML_ERROR_SHAPE, 0, "there are %zu rows, but %s has %zu%s",
+                         rows, reading->input.name, reading->cells.rows,
+                         rows + 1 >= columns && rows <= columns + 1
+                             ? "; if its columns are the samples, add the option \"transpose\" yes"
+                             : "");
 }
 
 /* `plan` is the reading as it was before it started. */
@@ -94,10 +140,12 @@ static miniml_status read_labels_file(miniml_reading *reading, const miniml_read
     second.rows_wanted = reading->cells.rows;
     second.options.format = second.options.header = MINIML_AUTO;
     second.options.separator = reading->point == ',' ? ";" : NULL;
-    miniml_status status = read_cells(&second, reading->options.labels);
-    if (!status && second.cells.rows != reading->cells.rows)
-        status = MINIML_REFUSE(&second, MINIML_ERROR_SHAPE, 0, "there are %zu rows, but %s has %zu",
-                               second.cells.rows, reading->input.name, reading->cells.rows);
+    second.options.transpose = 0;
+    miniml_status status = open_file(&second, reading->options.labels);
+    if (!status)
+        status = read_cells(&second);
+    if (!status)
+        status = check_rows(&second, reading);
     const miniml_targets own = reading->targets;
     reading->targets = second.targets;
     second.targets = own;
@@ -125,6 +173,8 @@ static void move_row(miniml_reading *reading, size_t to, size_t from) {
         memmove(cells->indexes + start, row.indexes, row.count * sizeof *row.indexes);
         cells->starts[to + 1] = start + row.count;
     }
+    if (reading->dataset->weights)
+        reading->dataset->weights[to] = reading->dataset->weights[from];
     if (targets->labels)
         targets->labels[to] = targets->labels[from];
     else
@@ -208,14 +258,29 @@ static miniml_status hand_over_targets(miniml_reading *reading) {
                : MINIML_NO_MEMORY(reading->error);
 }
 
-static miniml_status make_dataset(miniml_reading *reading, const miniml_reading *plan,
-                                  const char *path) {
-    MINIML_TRY(read_cells(reading, path));
+static miniml_status read_rows(miniml_reading *reading, const miniml_reading *plan) {
+    MINIML_TRY(read_cells(reading));
     if (reading->options.labels)
         MINIML_TRY(read_labels_file(reading, plan));
-    MINIML_TRY(drop_unlabelled(reading));
-    if (reading->schema->column_count)
+    return drop_unlabelled(reading);
+}
+
+static miniml_status make_dataset(miniml_reading *reading, const miniml_reading *plan,
+                                  const char *path) {
+    bool again;
+    MINIML_TRY(open_file(reading, path));
+    MINIML_TRY(read_rows(reading, plan));
+    MINIML_TRY(miniml_types_respell(reading, &again));
+    if (again) {
+        release_cells(reading);
+        MINIML_TRY(read_rows(reading, plan));
+    }
+    miniml_input_close(&reading->input);
+    if (reading->schema->column_count) {
+        MINIML_TRY(miniml_types_settle(reading));
         MINIML_TRY(miniml_inputs_finish(reading));
+        MINIML_TRY(miniml_give_account(reading));
+    }
     MINIML_TRY(hand_over_targets(reading));
 
     miniml_dataset *dataset = reading->dataset;
@@ -271,19 +336,34 @@ miniml_status miniml_dataset_read_like(miniml_dataset **dataset, const char *pat
     return read_file(dataset, path, &plan, options);
 }
 
+static miniml_status plan_for(miniml_reading *plan, const miniml_model *model) {
+    MINIML_TRY(miniml_model_check_fitted(model, plan->error));
+    const miniml_summary *summary = miniml_model_summary(model);
+    plan->runtime = model->runtime;
+    plan->kind = (miniml_kind)summary->kind;
+    plan->first_inputs = summary->inputs;
+    plan->first_targets =
+        miniml_model_regressor(model) ? miniml_model_width(model, MINIML_OUTPUT_ANSWER) : 1;
+    plan->first = model->schema;
+    return MINIML_OK;
+}
+
 miniml_status miniml_dataset_read_for(miniml_dataset **dataset, const char *path,
                                       const miniml_model *model, const miniml_options *options,
                                       miniml_error *error) {
     MINIML_REQUIRE_OUT(dataset, error);
-    MINIML_TRY(miniml_model_check_fitted(model, error));
-    const miniml_summary *summary = miniml_model_summary(model);
-    const size_t targets =
-        miniml_model_regressor(model) ? miniml_model_width(model, MINIML_OUTPUT_ANSWER) : 1;
-    miniml_reading plan = {.runtime = model->runtime,
-                           .error = error,
-                           .kind = (miniml_kind)summary->kind,
-                           .first_inputs = summary->inputs,
-                           .first_targets = targets,
-                           .first = model->schema};
+    miniml_reading plan = {.error = error};
+    MINIML_TRY(plan_for(&plan, model));
     return read_file(dataset, path, &plan, options);
+}
+
+miniml_status miniml_dataset_read_memory(miniml_dataset **dataset, const void *memory, size_t size,
+                                         const miniml_model *model, const miniml_options *options,
+                                         miniml_error *error) {
+    MINIML_REQUIRE_OUT(dataset, error);
+    MINIML_REQUIRE(memory, error);
+    miniml_reading plan = {.error = error, .memory = {memory, size}};
+    if (model)
+        MINIML_TRY(plan_for(&plan, model));
+    return read_file(dataset, NULL, &plan, options);
 }

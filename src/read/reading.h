@@ -3,11 +3,13 @@
  * 1. A format's reader finds the file's columns, has columns.c give each a role, and hands the
  *    cells to inputs.c and targets.c. libsvm has no columns, and makes its sparse matrix itself.
  * 2. targets.c numbers the labels, and rows with no target are left out.
- * 3. inputs.c settles which columns are text, fills missing cells and makes the one-hot inputs. */
+ * 3. types.c settles what each column holds, which may take one more reading of the cells.
+ * 4. inputs.c makes the matrix, through data/values.c, and account.c says what was done. */
 #ifndef MINIML_READ_READING_H
 #define MINIML_READ_READING_H
 
 #include "data/dataset.h"
+#include "text/buffer.h"
 #include "text/input.h"
 
 #include <limits.h>
@@ -51,7 +53,12 @@ typedef struct miniml_reading {
 
     size_t rows_wanted; /* if not 0, this file holds only the targets of so many rows */
 
+    miniml_text memory; /* the file's bytes, if they do not come from a path */
     miniml_input input;
+    miniml_buffer transposed;
+    bool is_table;
+    bool *spelled; /* for each column, whether this second reading takes its numbers as text */
+    size_t spelled_count;
     const char *unit;    /* what messages count: "line" or "row" */
     size_t under_header; /* the line that follows a table's header, or 0 */
     char point;          /* the decimal mark */
@@ -59,7 +66,8 @@ typedef struct miniml_reading {
     miniml_dataset *dataset;
     miniml_schema *schema;
     miniml_matrix cells; /* dense ones have a column for each slot, until miniml_inputs_finish */
-    bool has_missing;    /* some cell is not a number */
+    struct miniml_held *held; /* the rest of each column; see inputs.h */
+    bool has_texts;           /* some cell is not a number */
     miniml_targets targets;
 } miniml_reading;
 
@@ -106,7 +114,7 @@ miniml_status miniml_fann_read(miniml_reading *reading);
 /* Whether a file that starts with `start` is of this format. Labels with no entries pass for libsvm
  * only if that is `expected`. */
 bool miniml_is_libsvm(miniml_text start, bool expected);
-bool miniml_is_npy(miniml_text start);
+bool miniml_is_npy(miniml_text start); /* or IDX, which has the same reader */
 
 /* The same for FANN, which may take reading the whole file. */
 miniml_status miniml_find_fann(miniml_reading *reading, miniml_text start, bool *found);
@@ -131,6 +139,16 @@ miniml_status miniml_inputs_put(miniml_reading *reading, size_t row, size_t colu
                                 miniml_text text, size_t line);
 
 miniml_status miniml_inputs_finish(miniml_reading *reading);
+void miniml_inputs_release(miniml_reading *reading);
+
+/* ---- types.c and account.c ---- */
+
+/* Finds the columns of a first file whose numbers are text after all. If there are any, their
+ * spelling is needed, so the cells must be read `again`. */
+miniml_status miniml_types_respell(miniml_reading *reading, bool *again);
+
+miniml_status miniml_types_settle(miniml_reading *reading);
+miniml_status miniml_give_account(miniml_reading *reading);
 
 /* ---- targets.c ---- */
 

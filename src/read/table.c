@@ -4,13 +4,13 @@
 #include "read/layout.h"
 
 #include "base/memory.h"
-#include "read/spelling.h"
 #include "text/buffer.h"
+#include "text/spelling.h"
 
 #include <math.h>
 
 #define BATCH_ROWS ((size_t)8192)
-#define BYTES_A_THREAD ((size_t)1 << 20) /* a smaller share does not pay for starting one */
+#define WORK_A_BYTE 16 /* parsing, in the multiply-adds that take as long */
 #define NOTED_CELLS 4
 
 typedef struct table_row {
@@ -55,8 +55,10 @@ static miniml_status count_line(void *context, const miniml_line *line) {
 }
 
 /* Makes a cell's doubled quotes single. The text lasts until the next call. */
-static miniml_status unquote(table_reader *table, miniml_cell *cell, size_t line, size_t column) {
-    if (cell->broken)
+static miniml_status unquote(table_reader *table, miniml_cell *cell, size_t line, size_t column,
+                             bool ragged) {
+    const miniml_schema *schema = table->reading->schema;
+    if (cell->broken && (ragged || !miniml_is_input(&schema->columns[column]))) /* or it is text */
         return MINIML_REFUSE_CELL(table->reading, line, column,
                                   "the quote that opens %s does not close at the end of the cell",
                                   MINIML_SHOWN(cell->text));
@@ -75,7 +77,7 @@ static miniml_status name_columns(table_reader *table, const miniml_layout *layo
         miniml_cell cell = {{"", 0}, false, false};
         if (column || !layout->lacks_first)
             miniml_next_cell(&rest, table->separator, &cell);
-        MINIML_TRY(unquote(table, &cell, rest.number, column));
+        MINIML_TRY(unquote(table, &cell, rest.number, column, false));
         MINIML_TRY(miniml_columns_name(table->reading, cell.text));
     }
     return MINIML_OK;
@@ -123,7 +125,7 @@ static void convert_rows(void *context, size_t begin, size_t end, size_t member)
 static miniml_status refuse_ragged(table_reader *table, miniml_line line) {
     size_t count = 0;
     for (miniml_cell cell; miniml_next_cell(&line, table->separator, &cell); count++)
-        MINIML_TRY(unquote(table, &cell, line.number, count));
+        MINIML_TRY(unquote(table, &cell, line.number, count, true));
     return MINIML_REFUSE(table->reading, MINIML_ERROR_FORMAT, line.number,
                          "the row has %zu cell%s, but the table has %zu column%s", count,
                          count == 1 ? "" : "s", table->width, table->width == 1 ? "" : "s");
@@ -158,7 +160,7 @@ static miniml_status finish_row(table_reader *table, const table_row *row) {
              column++) {
             if (reading->schema->columns[column].role == MINIML_ROLE_IGNORED)
                 continue;
-            MINIML_TRY(unquote(table, &cell, rest.number, column));
+            MINIML_TRY(unquote(table, &cell, rest.number, column, false));
             MINIML_TRY(
                 miniml_inputs_put(reading, reading->cells.rows, column, cell.text, rest.number));
         }
@@ -225,8 +227,7 @@ static miniml_status read_rows(table_reader *table, size_t first_line) {
     if (!table->batch || !table->runs)
         return MINIML_NO_MEMORY(reading->error);
     measure_runs(table);
-    table->team = miniml_team_start(&reading->runtime.allocator, reading->runtime.threads,
-                                    miniml_groups(table->byte_count, BYTES_A_THREAD));
+    table->team = miniml_runtime_team(&reading->runtime, (double)table->byte_count * WORK_A_BYTE);
     for (;;) {
         for (bool more = true; more;)
             MINIML_TRY(read_batch(table, first_line, &more));
@@ -260,8 +261,13 @@ static miniml_status look_ahead(table_reader *table) {
 
 static miniml_status read_table(table_reader *table) {
     miniml_reading *reading = table->reading;
+    reading->is_table = true;
     MINIML_TRY(look_ahead(table));
     MINIML_TRY(miniml_find_separator(&table->separator, table->lines, reading));
+    if (reading->options.transpose) {
+        MINIML_TRY(miniml_transpose_table(reading, table->separator));
+        MINIML_TRY(look_ahead(table));
+    }
     table->lines.separator = table->separator;
     table->lines.keeps_empty = reading->options.keep_unlabelled != 0;
     MINIML_TRY(miniml_lines_visit(&table->lines, reading, count_line, table));

@@ -2,7 +2,7 @@
 #include "read/reading.h"
 
 #include "base/memory.h"
-#include "read/spelling.h"
+#include "text/spelling.h"
 
 #include <math.h>
 

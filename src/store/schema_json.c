@@ -1,6 +1,12 @@
 #include "store/schema_json.h"
 
-static const char role_words[][8] = {"ignored", "number", "text", "target", "id"};
+#include <math.h>
+
+/* By miniml_role. */
+static const char role_words[][8] = {"ignored", "number", "text", "target",
+                                     "id",      "words",  "date", "ignored"};
+
+#define MAX_SECONDS 1e12 /* past the year 9999 */
 
 static void write_names(miniml_json_writer *json, const char *key, const miniml_names *names) {
     miniml_json_open(json, key, '[');
@@ -14,10 +20,22 @@ static void write_column(miniml_json_writer *json, const miniml_column *column) 
     miniml_json_put_string(json, "role", role_words[column->role]);
     if (miniml_is_input(column) || column->role == MINIML_ROLE_TARGET)
         miniml_json_put_unsigned(json, "slot", column->slot);
-    if (column->role == MINIML_ROLE_NUMBER)
+    if (column->role == MINIML_ROLE_NUMBER || column->role == MINIML_ROLE_DATE)
         miniml_json_put_float(json, "fill", column->fill);
     if (column->role == MINIML_ROLE_CATEGORY)
         write_names(json, "categories", &column->categories);
+    if (column->lenient)
+        miniml_json_put_bool(json, "lenient", true);
+    if (column->pooled)
+        miniml_json_put_bool(json, "pooled", true);
+    if (column->role == MINIML_ROLE_WORDS)
+        miniml_json_put_unsigned(json, "buckets", column->width);
+    if (column->role == MINIML_ROLE_DATE) {
+        miniml_json_put_int(json, "parts", column->dates.parts);
+        miniml_json_put_int(json, "day_first", column->dates.day_first);
+        miniml_json_put_double(json, "earliest", (double)column->dates.earliest);
+        miniml_json_put_double(json, "latest", (double)column->dates.latest);
+    }
     miniml_json_close(json, '}');
 }
 
@@ -55,6 +73,34 @@ static miniml_status read_names(miniml_names *names, const miniml_json *object, 
     return names->count == array->count ? MINIML_OK : damaged(key, error);
 }
 
+static bool read_seconds(const miniml_json *object, const char *key, int64_t *seconds) {
+    double value;
+    const bool fine =
+        miniml_json_double(miniml_json_member(object, key), &value) && fabs(value) < MAX_SECONDS;
+    *seconds = fine ? (int64_t)value : 0;
+    return fine;
+}
+
+static miniml_status read_dates(miniml_dates *dates, const miniml_json *object,
+                                miniml_error *error) {
+    if (!miniml_json_int(miniml_json_member(object, "parts"), &dates->parts) || dates->parts < 1 ||
+        dates->parts > MINIML_DATE_PARTS)
+        return damaged("parts", error);
+    if (!miniml_json_int(miniml_json_member(object, "day_first"), &dates->day_first) ||
+        dates->day_first < MINIML_AUTO || dates->day_first > 1)
+        return damaged("day_first", error);
+    if (!read_seconds(object, "earliest", &dates->earliest))
+        return damaged("earliest", error);
+    return read_seconds(object, "latest", &dates->latest) ? MINIML_OK : damaged("latest", error);
+}
+
+/* One that is absent is false. */
+static miniml_status read_switch(bool *value, const miniml_json *object, const char *key,
+                                 miniml_error *error) {
+    const miniml_json *member = miniml_json_member(object, key);
+    return !member || miniml_json_bool(member, value) ? MINIML_OK : damaged(key, error);
+}
+
 static miniml_status read_column(miniml_column *column, const miniml_json *object,
                                  const miniml_allocator *allocator, miniml_error *error) {
     const char *word = miniml_json_string(miniml_json_member(object, "role"));
@@ -68,11 +114,20 @@ static miniml_status read_column(miniml_column *column, const miniml_json *objec
     if ((miniml_is_input(column) || role == MINIML_ROLE_TARGET) &&
         !miniml_json_size(miniml_json_member(object, "slot"), &column->slot))
         return damaged("slot", error);
-    if (role == MINIML_ROLE_NUMBER &&
+    if ((role == MINIML_ROLE_NUMBER || role == MINIML_ROLE_DATE) &&
         !miniml_json_float(miniml_json_member(object, "fill"), &column->fill))
         return damaged("fill", error);
+    if (role == MINIML_ROLE_WORDS &&
+        (!miniml_json_size(miniml_json_member(object, "buckets"), &column->width) ||
+         !column->width))
+        return damaged("buckets", error);
+    if (role == MINIML_ROLE_DATE)
+        return read_dates(&column->dates, object, error);
+    if (role == MINIML_ROLE_NUMBER)
+        return read_switch(&column->lenient, object, "lenient", error);
     if (role != MINIML_ROLE_CATEGORY)
         return MINIML_OK;
+    MINIML_TRY(read_switch(&column->pooled, object, "pooled", error));
     MINIML_TRY(read_names(&column->categories, object, "categories", allocator, error));
     return column->categories.count ? MINIML_OK : damaged("categories", error);
 }

@@ -93,10 +93,17 @@ miniml_status miniml_input_open(miniml_input *input, const char *path,
     return read_more(input, 1, error); /* a folder opens, and fails only here */
 }
 
+void miniml_input_view(miniml_input *input, const char *name, const char *bytes, size_t size) {
+    *input = (miniml_input){.at = bytes, .end = bytes + size, .finished = true, .size = size};
+    input->block = miniml_unconst(bytes);
+    set_name(input, name);
+}
+
 void miniml_input_close(miniml_input *input) {
-    if (input->stream)
+    if (input->stream) {
         (void)fclose(input->stream);
-    miniml_release(input->block);
+        miniml_release(input->block);
+    }
     input->stream = NULL;
     input->at = input->end = input->block = NULL;
 }

@@ -23,6 +23,10 @@ typedef struct miniml_input {
 /* Close the input whether or not it opens. `allocator` must outlive it. */
 miniml_status miniml_input_open(miniml_input *input, const char *path,
                                 const miniml_allocator *allocator, miniml_error *error);
+
+/* The same for bytes that are all at hand already, and that must outlive the input. */
+void miniml_input_view(miniml_input *input, const char *name, const char *bytes, size_t size);
+
 void miniml_input_close(miniml_input *input);
 
 static inline size_t miniml_input_held(const miniml_input *input) {

@@ -26,10 +26,17 @@ bool miniml_text_alike(miniml_text a, miniml_text b) {
  */
 
 static size_t first_slot(const miniml_names *names, miniml_text text) {
-    uint64_t hash = 0;
-    text = bare(text);
-    for (size_t i = 0; i < text.length; i++)
-        hash = (hash ^ hash >> 32 ^ miniml_lower(text.at[i])) * 0x9e3779b97f4a7c15;
+    const uint64_t any_case = 0x2020202020202020, factor = 0x9e3779b97f4a7c15;
+    uint64_t hash = 0, bytes = 0;
+    size_t at = 0;
+    for (text = bare(text); at + sizeof bytes <= text.length; at += sizeof bytes) {
+        memcpy(&bytes, text.at + at, sizeof bytes);
+        hash = (hash ^ hash >> 32 ^ (bytes | any_case)) * factor;
+    }
+    for (bytes = 0; at < text.length; at++)
+        bytes = bytes << 8 | (unsigned char)text.at[at] | 0x20;
+    hash = (hash ^ hash >> 32 ^ bytes) * factor;
+    hash = (hash ^ hash >> 32) * factor;
     return (size_t)(hash >> 32) & (2 * names->capacity - 1);
 }
 
@@ -97,7 +104,7 @@ static bool make_room(miniml_names *names, bool searchable, const miniml_allocat
 bool miniml_names_append(miniml_names *names, miniml_text text, const miniml_allocator *allocator) {
     if (!make_room(names, false, allocator))
         return false;
-    const size_t start = names->count ? names->entries[names->count - 1].end : 0;
+    const size_t start = miniml_names_bytes(names);
     const size_t end = miniml_plus(start + 1, text.length);
     if (end > names->room) {
         const size_t room = miniml_times(end, 2);

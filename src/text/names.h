@@ -22,6 +22,10 @@ static inline bool miniml_text_equal(miniml_text a, miniml_text b) {
     return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
 }
 
+static inline bool miniml_is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
 static inline unsigned char miniml_lower(char c) {
     return (unsigned char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
@@ -51,6 +55,10 @@ void miniml_names_release(miniml_names *names);
 static inline miniml_text miniml_names_get(const miniml_names *names, size_t index) {
     const size_t start = index ? names->entries[index - 1].end : 0;
     return (miniml_text){names->bytes + start, names->entries[index].end - start - 1};
+}
+
+static inline size_t miniml_names_bytes(const miniml_names *names) {
+    return names->count ? names->entries[names->count - 1].end : 0;
 }
 
 /* NULL past the last. */

@@ -190,11 +190,11 @@ START_TEST(refuses_empty_and_huge_shapes) {
 END_TEST
 
 START_TEST(names_the_cell_that_is_not_finite) {
-    const float floats[] = {1, 2, 3, 4, 5, NAN};
+    const float floats[] = {1, 2, 3, 4, NAN, INFINITY};
     const double doubles[] = {1, 2, -1e39, 4, 5, 6};
     miniml_matrix *matrix = NULL;
     ASSERT_FAILS(miniml_matrix_from_floats(&matrix, floats, 2, 3, NULL, &error), MINIML_ERROR_DATA,
-                 "NaN at row 1, column 2");
+                 "infinity at row 1, column 2");
     ASSERT_FAILS(miniml_matrix_from_doubles(&matrix, doubles, 3, 2, NULL, &error),
                  MINIML_ERROR_DATA, "row 1, column 0");
     ck_assert_ptr_null(matrix);
@@ -202,11 +202,11 @@ START_TEST(names_the_cell_that_is_not_finite) {
     for (size_t i = 0; i < 2; i++) {
         float means[3];
         ASSERT_FAILS(miniml_matrix_transpose(&matrix, views[i], &error), MINIML_ERROR_DATA,
-                     "NaN at row 1, column 2");
+                     "infinity at row 1, column 2");
         ASSERT_FAILS(miniml_matrix_select(&matrix, views[i], (const size_t[]){1}, 1, &error),
-                     MINIML_ERROR_DATA, "NaN at row 1, column 2");
+                     MINIML_ERROR_DATA, "infinity at row 1, column 2");
         ASSERT_FAILS(miniml_matrix_moments(views[i], means, NULL, &error), MINIML_ERROR_DATA,
-                     "NaN at row 1, column 2");
+                     "NaN at row 1, column 1");
     }
 }
 END_TEST
@@ -234,7 +234,9 @@ START_TEST(refuses_places_that_are_missing_or_read_only) {
     ASSERT_FAILS(miniml_matrix_get(matrix, 2, 0, cells, &error), MINIML_ERROR_ARGUMENT, "row 2");
     ASSERT_FAILS(miniml_matrix_get_row(matrix, 2, cells, &error), MINIML_ERROR_ARGUMENT, "row 2");
     ASSERT_FAILS(miniml_matrix_set(matrix, 0, 3, 1, &error), MINIML_ERROR_ARGUMENT, "column 3");
-    ASSERT_FAILS(miniml_matrix_set(matrix, 0, 0, NAN, &error), MINIML_ERROR_DATA, "NaN");
+    ASSERT_FAILS(miniml_matrix_set(matrix, 0, 0, INFINITY, &error), MINIML_ERROR_DATA, "infinity");
+    ASSERT_OK(miniml_matrix_set(matrix, 0, 0, NAN, &error));
+    ASSERT_OK(miniml_matrix_set(matrix, 0, 0, six[0], &error));
     ASSERT_FAILS(miniml_matrix_set(held_matrix(six, 2, 3), 0, 0, 2, &error), MINIML_ERROR_ARGUMENT,
                  "read-only");
     ASSERT_FAILS(miniml_matrix_set(held_sparse(six, 2, 3), 0, 0, 2, &error), MINIML_ERROR_ARGUMENT,

@@ -117,7 +117,6 @@ START_TEST(refuses_what_is_past_a_limit) {
                   "different labels");
     check_refusal(save_lines("1,w", "\n", 50, 50, ""), "", MINIML_ERROR_DATA, "ids or free text");
     const char *path = save_lines("w", ",1\n", many, many, "");
-    check_refusal(path, "", MINIML_ERROR_DATA, "over 1000 different");
     check_refusal(path, "categorical=1", MINIML_ERROR_LIMIT, "more categories");
 
     char *line = malloc(MINIML_MAX_LINE + 1);

@@ -97,8 +97,8 @@ static const read_case cases[] = {
     {"1,5\n2,5\n", "autoencoder&separator=;", "1.5|2.5", NULL},
     {"1\t0\n", "separator=tab", "1>0", NULL},
     {"1 0\n", "separator=space", "1>0", NULL},
-    {"1,0\n", "separator=x", "!separator must be", NULL},
-    {"1,0\n", "decimal=x", "!decimal must be", NULL},
+    {"1,0\n", "separator=x", "!\"separator\" must be", NULL},
+    {"1,0\n", "decimal=x", "!\"decimal\" must be", NULL},
 
     /* Missing cells. */
     {"a,y\n1,0\nNA,1\n?,0\n,1\n4,0\nNone,1\n9,1\n", "", "1>0|4>1|4>0|4>1|4>0|4>1|9>1 missing=4",
@@ -123,11 +123,7 @@ static const read_case cases[] = {
     {"a,y\ninf,0\n2,1\n3,1\n", "", "!line 2, column 1 (\"a\"): \"inf\" is not a number", NULL},
     {"a,y\n1e39,0\n2,1\n", "", "!1e39 is too large", NULL},
     {"a,y\n$1,0\n$2,1\n\"$1,200\",0\n$1,1\n", "", "!\"$1\" is not a plain number", NULL},
-    {"n,y\np,0\nq,1\nr,0\ns,1\nt,0\n", "", "!line 2, column 1 (\"n\"): \"p\" is one of 5 different",
-     NULL},
-    {"UserId,y\n1,0\n2,1\n3,0\n4,1\n5,0\n6,1\n7,0\n9,1\n", "", "!look like ids", NULL},
-    {"c,y\nmale,0\nMale,1\n", "", "!line 3, column 1 (\"c\"): \"Male\" and \"male\" (line 2)",
-     NULL},
+    {"c,y\nmale,0\nMale,1\nboy,1\n", "", "0,1>0|0,1>1|1,0>1", NULL},
     {"c,y\nmale,0\nMale,1\n", "categorical=c", "0,1>0|1,0>1", NULL},
     {"a,c\n1,cat\n2,dog\n", "autoencoder", "!\"cat\" is text, which may be a label", NULL},
 
@@ -159,7 +155,7 @@ static const read_case cases[] = {
     {"1,0\n", "ignore=3", "!with no header, give its number", NULL},
     {"a,a,y\n1,2,0\n", "target=a", "!several columns are named \"a\"", NULL},
     {"a,b,y\n1,2,0\n", "target=y&ignore=y", "!already has another use", NULL},
-    {"a,b,y\n1,2,0\n", "id=a,b", "!id must be one column", NULL},
+    {"a,b,y\n1,2,0\n", "id=a,b", "!\"id\" must be one column", NULL},
     {"y\n1\n", "", "!no column is left", NULL},
 
     /* Damage. */

@@ -1,4 +1,4 @@
-#include "read/spelling.h"
+#include "text/spelling.h"
 
 bool miniml_spells_missing(miniml_text text) {
     static const char words[][5] = {"",    "?",   "NA",   "N/A",  "n/a",  "NaN",
@@ -10,8 +10,8 @@ bool miniml_spells_missing(miniml_text text) {
 }
 
 bool miniml_spells_no_number(miniml_text text) {
-    static const char words[][8] = {"na",   "n/a",     "n.a", "nan", "-nan", "null",
-                                    "none", "missing", "-",   "--",  "."};
+    static const char words[][8] = {"na",   "n/a",     "n.a",     "nan", "-nan", "null",
+                                    "none", "missing", "unknown", "-",   "--",   "."};
     for (size_t i = 0; text.length < sizeof *words && i < MINIML_COUNT(words); i++)
         if (miniml_text_alike(text, miniml_text_of(words[i])))
             return true;
@@ -39,14 +39,10 @@ size_t miniml_find_word(const miniml_names *words, miniml_text word) {
     return index != MINIML_NOWHERE ? index : miniml_find_respelling(words, word);
 }
 
-static bool is_letter(char c) {
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
-
 /* What follows the one number in the terminated `word`; NULL if it is not that simple. */
 static const char *unit_of(const char *word) {
     const char *at = word;
-    while (*at && !miniml_is_digit(*at) && !is_letter(*at) && !strchr("<>#", *at))
+    while (*at && !miniml_is_digit(*at) && !miniml_is_letter(*at) && !strchr("<>#", *at))
         at++;
     if (!miniml_is_digit(*at) || at - word > 4) /* a sign, a bracket and a currency at most */
         return NULL;

@@ -1,6 +1,6 @@
 /* What the text of one cell stands for. */
-#ifndef MINIML_READ_SPELLING_H
-#define MINIML_READ_SPELLING_H
+#ifndef MINIML_TEXT_SPELLING_H
+#define MINIML_TEXT_SPELLING_H
 
 #include "text/names.h"
 #include "text/number.h"
@@ -13,6 +13,24 @@ static inline bool miniml_spells_number(miniml_text text, char point, float *val
 
 static inline bool miniml_spells_count(miniml_text text, uint64_t *value) {
     return miniml_parse_count(text.at, text.at + text.length, value) == text.at + text.length;
+}
+
+static inline bool miniml_is_space(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static inline const char *miniml_skip_spaces(const char *at, const char *end) {
+    while (at < end && miniml_is_space(*at))
+        at++;
+    return at;
+}
+
+/* A cell without its padding. */
+static inline miniml_text miniml_trim(const char *at, const char *end) {
+    at = miniml_skip_spaces(at, end);
+    while (end > at && miniml_is_space(end[-1]))
+        end--;
+    return (miniml_text){at, (size_t)(end - at)};
 }
 
 /* Nothing, "NA", "?" and their like. */
