@@ -47,6 +47,7 @@ typedef struct miniml_pool miniml_pool;
 typedef struct miniml_matrix miniml_matrix;
 typedef struct miniml_dataset miniml_dataset;
 typedef struct miniml_explainer miniml_explainer;
+typedef struct miniml_record miniml_record;
 typedef struct miniml_classifier miniml_classifier;
 typedef struct miniml_regressor miniml_regressor;
 typedef struct miniml_autoencoder miniml_autoencoder;
@@ -226,6 +227,13 @@ typedef struct miniml_options {
     /* More of the network. By default only a table with no named layers gets these. */
     size_t members; /* networks whose last sums are averaged; 0 chooses from the data */
     int curves;     /* learned curves and gates before the first layer: 1, 0 or MINIML_AUTO */
+
+    /* More of reading files. */
+    const char *text;    /* columns to read as words, whatever they hold */
+    const char *numeric; /* columns to keep as numbers, in which any word is a missing cell */
+    const char *weight;  /* a column of row weights */
+    int day_first;       /* how to take 01/02/2024: 1, 0 or MINIML_AUTO */
+    int transpose;       /* the file's columns are the samples */
 } miniml_options;
 
 #define miniml_options_init(options, preset)                                                       \
@@ -342,21 +350,31 @@ MINIML_API miniml_status miniml_matrix_write(const miniml_matrix *matrix, const 
 
 /* ---- Datasets: inputs with their targets, names and weights ---------------------------------- */
 
+/* What became of one of a file's columns. */
+typedef struct miniml_account {
+    size_t column;    /* from 1 */
+    const char *name; /* or NULL */
+    const char *use;  /* such as "words" or "left out as ids"; docs/data-files.md lists them */
+    size_t inputs;    /* that it makes */
+} miniml_account;
+
 typedef struct miniml_contents {
     const miniml_matrix *inputs;  /* with text columns made one-hot and missing cells filled */
     const int *labels;            /* one a row, or NULL */
     const miniml_matrix *targets; /* a regressor's, or NULL */
     const float *weights;         /* one a row, or NULL */
     size_t rows;
-    const char *target_name; /* or NULL */
-    size_t number_columns;   /* the file's input columns, by type */
-    size_t text_columns;
+    const char *target_name;  /* or NULL */
+    size_t number_columns;    /* the file's input columns, by type */
+    size_t text_columns;      /* of categories, dates or words */
     size_t missing_cells;     /* filled with the training column's median */
     size_t unseen_categories; /* cells of a text column that training never saw */
     size_t unlabelled_rows;   /* left out because they have no target */
     size_t dropped_cells;     /* libsvm entries past the training file's width */
     size_t empty_rows;        /* skipped in spite of `keep_unlabelled`; see docs/data-files.md */
     int found_no_header;      /* 1 if a table's first row was judged to be data */
+    const miniml_account *accounts; /* of each column that is not a target or plain numbers */
+    size_t account_count;
 } miniml_contents;
 
 /* Reads a table, libsvm, .npy or FANN file; see docs/data-files.md. The preset of `options` says
@@ -376,8 +394,20 @@ MINIML_API miniml_status miniml_dataset_read_for(miniml_dataset **dataset, const
                                                  const miniml_options *options,
                                                  miniml_error *error);
 
+/* Reads a file's bytes, which it does not keep: for `model`, or as a first file if that is NULL. */
+MINIML_API miniml_status miniml_dataset_read_memory(miniml_dataset **dataset, const void *memory,
+                                                    size_t size, const miniml_model *model,
+                                                    const miniml_options *options,
+                                                    miniml_error *error);
+
+/* Two new datasets, with the rows that miniml_matrix_split deals and all that belongs to them. */
+MINIML_API miniml_status miniml_dataset_split(miniml_dataset **training, miniml_dataset **test,
+                                              const miniml_dataset *dataset, double test_share,
+                                              uint64_t seed, miniml_error *error);
+
 /* Groups what you already hold, which must outlive the dataset. All but `inputs` may be NULL. A
- * row of weight 2 counts as that row twice. */
+ * row of weight 2 counts as that row twice. Inputs from a file, or selected from those, bring its
+ * columns. */
 MINIML_API miniml_status miniml_dataset_view(miniml_dataset **dataset, const miniml_matrix *inputs,
                                              const int *labels, const miniml_matrix *targets,
                                              const float *weights, miniml_error *error);
@@ -784,6 +814,35 @@ MINIML_API miniml_status miniml_explainer_print(const miniml_explainer *explaine
                                                 miniml_error *error);
 MINIML_API miniml_status miniml_explainer_plot(const miniml_explainer *explainer, const char *path,
                                                miniml_error *error);
+/* ---- Records: one row by its columns' names, with the bits that a file would give -------------
+ */
+
+/* `text` is the cell as a file has it, without quotes and with "." as the decimal mark. If that is
+ * NULL, the field is `number`. NaN is missing, as is a field that is not given. */
+typedef struct miniml_field {
+    const char *name; /* or the column's number from 1, if the file had no header */
+    const char *text;
+    double number;
+} miniml_field;
+
+/* One for each thread, for a model that was fitted on a table. The model must outlive it, and any
+ * new fit of the model needs a new record. Only this call allocates. */
+MINIML_API miniml_status miniml_record_create(miniml_record **record, const miniml_model *model,
+                                              miniml_error *error);
+MINIML_API void miniml_record_free(miniml_record *record);
+
+/* Replaces all the fields. It fails on a name that the file did not have, or a cell that it could
+ * not have had, and the record then holds no row. Names and free text are kept by pointer. */
+MINIML_API miniml_status miniml_record_set(miniml_record *record, const miniml_field *fields,
+                                           size_t count, miniml_error *error);
+
+/* The names of the fields whose category training never saw, and which count as missing; NULL past
+ * the last. */
+MINIML_API const char *miniml_record_unseen(const miniml_record *record, size_t index);
+
+/* As miniml_model_run_row. */
+MINIML_API miniml_status miniml_record_run(miniml_record *record, miniml_output output,
+                                           float *result, miniml_error *error);
 
 /* ---- Model files: safetensors; see docs/model-format.md -------------------------------------- */
 

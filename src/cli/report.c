@@ -1,10 +1,41 @@
 /* Datasets, models and scores in words. */
 #include "cli/cli.h"
 
+#include <string.h>
+
 #define FAR_CELLS_SHOWN 5
 
 const char *kind_name(int kind) {
     return miniml_options_word("preset", kind); /* each kind's own preset has its number */
+}
+
+#define NAMES_SHOWN 8
+
+/* One line for all the columns that have the same use as the one at `first`. */
+static void report_use(const miniml_contents *contents, size_t first) {
+    const char *use = contents->accounts[first].use;
+    char names[512] = "", rest[64] = "";
+    size_t count = 0, inputs = 0;
+    for (size_t i = 0; i < contents->account_count; i++) {
+        const miniml_account *account = &contents->accounts[i];
+        if (strcmp(account->use, use) != 0)
+            continue;
+        if (i < first)
+            return;
+        inputs += account->inputs;
+        size_t at = strlen(names);
+        const char *comma = count ? ", " : "";
+        if (count++ >= NAMES_SHOWN)
+            snprintf(rest, sizeof rest, " and %zu more", count - NAMES_SHOWN);
+        else if (account->name && *account->name)
+            snprintf(names + at, sizeof names - at, "%s%.48s", comma, account->name);
+        else
+            snprintf(names + at, sizeof names - at, "%scolumn %zu", comma, account->column);
+    }
+    if (inputs)
+        say(stderr, "  %s%s: %s (%zu input%s).", names, rest, use, PLURAL(inputs));
+    else
+        say(stderr, "  %s%s: %s.", names, rest, use);
 }
 
 void report_contents(const char *path, const miniml_contents *contents, const char *targets,
@@ -17,6 +48,13 @@ void report_contents(const char *path, const miniml_contents *contents, const ch
                  PLURAL(contents->text_columns), inputs);
     say(stderr, "Read %s: %zu row%s, %zu number column%s%s%s%s.", path, PLURAL(contents->rows),
         PLURAL(contents->number_columns), text, count ? lead : "", targets);
+    bool dropped = false;
+    for (size_t i = 0; i < contents->account_count; i++) {
+        report_use(contents, i);
+        dropped |= strstr(contents->accounts[i].use, "counter") != NULL;
+    }
+    if (dropped)
+        say(stderr, "  To learn from a counter, name it in --numeric.");
     if (contents->found_no_header)
         say(stderr,
             "Found no header, so the first row is data; if it holds names, give --header yes.");

@@ -54,6 +54,10 @@ void miniml_transform_add_fills(miniml_transform *transform) {
 void miniml_transform_adopt(miniml_transform *transform, const miniml_schema *schema) {
     if (!schema || schema->column_count == 0)
         return;
+    if (transform->kind != MINIML_SCALE_NONE && transform->kind != MINIML_SCALE_TFIDF)
+        transform->words = schema->word_inputs;
+    if (transform->kind == MINIML_AUTO && transform->words == transform->width)
+        transform->kind = MINIML_SCALE_TFIDF;
     miniml_transform_add_fills(transform);
     for (size_t c = 0; c < miniml_transform_numbers(transform); c++)
         transform->fills[c] = miniml_schema_fill(schema, c);

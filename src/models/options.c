@@ -96,12 +96,17 @@ static const option table[] = {
     TEXT(id, "a column that names the rows, and is never an input"),
     TEXT(ignore, "columns to leave out, separated by commas"),
     TEXT(categorical, "columns to make one-hot, whatever they hold"),
+    TEXT(text, "columns to read as words, whatever they hold"),
+    TEXT(numeric, "columns to keep as numbers, in which any word is missing"),
+    TEXT(weight, "a column of row weights"),
     TEXT(classes, "text labels in the order to number them"),
     TEXT(separator, "between a table's cells: , ; | tab or space"),
     TEXT(decimal, "the decimal mark: . or ,"),
     WORD(format, MAY_BE_AUTO, formats, "of the data file: auto, table, libsvm, npy or fann"),
     WORD(header, MAY_BE_AUTO, switches, "whether a table's first row holds names: auto, yes or no"),
     WORD(index_base, MAY_BE_AUTO, bases, "libsvm's first column: auto, 0 or 1"),
+    WORD(day_first, MAY_BE_AUTO, switches, "whether 01/02/2024 is in February: auto, yes or no"),
+    WORD(transpose, 0, switches, "yes if the file's columns are the samples"),
     WORD(keep_unlabelled, 0, switches, "yes keeps the rows that have no target"),
 };
 

@@ -40,7 +40,7 @@ void miniml_options_init_sized(miniml_options *options, size_t size, miniml_pres
     whole.preset = (int)preset;
     whole.activation = MINIML_ACTIVATION_RELU;
     whole.output_activation = whole.scale = whole.pretrain = whole.schedule = MINIML_AUTO;
-    whole.curves = whole.format = whole.header = whole.index_base = MINIML_AUTO;
+    whole.curves = whole.format = whole.header = whole.index_base = whole.day_first = MINIML_AUTO;
     whole.initial_deviation = whole.rate = whole.validation = MINIML_AUTO;
     whole.momentum = whole.l2 = whole.weight_decay = whole.dropout = MINIML_AUTO;
     whole.masking_noise = whole.gaussian_noise = MINIML_AUTO;

@@ -17,7 +17,7 @@ int miniml_model_format(const miniml_model *model, int pause) {
                        !model->network.curves.inputs &&
                        model->head.activation != MINIML_ACTIVATION_EXP &&
                        state_arrays(model, pause) < MINIML_STATE_ARRAYS;
-    return plain ? 1 : 2;
+    return plain ? miniml_schema_version(model->schema) : 2;
 }
 
 /* A table of `rows` x `columns` floats or, with no rows, a vector. */
