@@ -4,6 +4,7 @@
 
 #include "export/export.h"
 #include "export/header_text.h"
+#include "export/quantize.h"
 #include "models/options.h"
 #include "store/model_file.h"
 
@@ -11,6 +12,12 @@
 
 static void emit(miniml_header *h, const char *text) {
     miniml_source_text(&h->source, text);
+}
+
+/* Writes a part in the arithmetic of the moment. */
+static void emit_part(miniml_header *h, void floats(miniml_header *),
+                      void integers(miniml_header *)) {
+    (h->source.integer ? integers : floats)(h);
 }
 
 static void define(miniml_header *h, const char *name, size_t number) {
@@ -30,8 +37,8 @@ static void emit_opening(miniml_header *h, const char *checksum) {
     emit(h, ". C99 or C++, with no library and no allocation.\n"
             " * Give inputs in their own units; the scaling is inside. */\n");
     for (int i = 0; i < 2; i++)
-        miniml_source_format(&h->source, "#%s @_H_%.*s\n", i ? "define" : "ifndef",
-                             MINIML_CHECKSUM_DIGITS, checksum);
+        miniml_source_format(&h->source, "#%s @_H_%.*s%s\n", i ? "define" : "ifndef",
+                             MINIML_CHECKSUM_DIGITS, checksum, h->decimals ? "_INT8" : "");
     emit(h, "\n");
     emit(h, opening_text);
 }
@@ -68,20 +75,21 @@ static void emit_labels(miniml_header *h) {
 }
 
 /* A fit records only those that it had the rows for. */
-static void emit_thresholds(miniml_header *h) {
+static void emit_thresholds(miniml_header *h, double factor) {
     const double *thresholds = h->model->summary.thresholds;
     size_t count = 0;
     while (count < MINIML_COUNT(h->model->summary.thresholds) &&
            fabs(thresholds[count]) <= (double)FLT_MAX)
         count++;
-    define(h, "THRESHOLDS", count);
-    emit(h, "\n");
+    if (!h->source.integer)
+        miniml_source_format(&h->source, "#define @_THRESHOLDS %zu\n\n", count);
     if (count == 0)
         return;
-    emit(h, "/* The 50th, 99th and 99.9th percentile of $_error, as far as the fit could tell. */\n"
-            "@_STATIC const float $_thresholds[@_THRESHOLDS] = {");
+    emit(h,
+         "/* The 50th, 99th and 99.9th percentile of $_error~, as far as the fit could tell. */\n"
+         "@_STATIC const ^ $_thresholds~[@_THRESHOLDS] = {");
     for (size_t i = 0; i < count; i++)
-        miniml_source_float(&h->source, (float)thresholds[i]);
+        miniml_source_number(&h->source, (float)(thresholds[i] * factor));
     miniml_source_end(&h->source);
 }
 
@@ -104,10 +112,32 @@ static void emit_interface(miniml_header *h) {
     if (model->head.class_count)
         emit_labels(h);
     else if (miniml_model_has_code(model))
-        emit_thresholds(h);
+        emit_thresholds(h, 1);
     else
         emit_names(h, "@_STATIC const char *const $_output_names[@_OUTPUTS] = {", outputs,
                    miniml_schema_target_name, "value");
+}
+
+static void emit_integer_interface(miniml_header *h) {
+    const miniml_model *model = h->model;
+    const size_t numbers = miniml_transform_numbers(&model->input);
+    emit(h, integer_calls_text);
+    emit(h, "@_STATIC const int8_t $_input_decimals[@_INPUTS] = {");
+    for (size_t i = 0; i < miniml_max(numbers, 1); i++)
+        miniml_source_integer(&h->source, h->decimals[i]);
+    miniml_source_end(&h->source);
+    if (model->head.class_count) {
+        emit(h, classifier_integer_calls_text);
+    } else if (miniml_model_has_code(model)) {
+        emit(h, coder_integer_calls_text);
+        emit_thresholds(h, 1 / miniml_transform_error_unit(&model->input));
+    } else {
+        emit(h, regressor_integer_calls_text);
+        emit(h, "@_STATIC const int8_t $_output_decimals[@_OUTPUTS] = {");
+        for (size_t j = 0; j < model->head.units; j++)
+            miniml_source_integer(&h->source, miniml_target_decimals(&model->head.target, j));
+        miniml_source_end(&h->source);
+    }
 }
 
 /* ---- Sizes and routines ---- */
@@ -136,6 +166,7 @@ static void emit_routines(miniml_header *h) {
                                           [MINIML_ROUTINE_DECAY] =
                                               classifier || sigmoid || used[MINIML_ACTIVATION_EXP],
                                           [MINIML_ROUTINE_ROOT] = words || squashes,
+                                          [MINIML_ROUTINE_LOG] = words,
                                           [MINIML_ROUTINE_WORDS] = words,
                                           [MINIML_ROUTINE_SQUASH] = squashes,
                                           [MINIML_ROUTINE_SIGMOID] = sigmoid,
@@ -144,7 +175,8 @@ static void emit_routines(miniml_header *h) {
                                           [MINIML_ROUTINE_SHARE] = classifier};
     for (int routine = 0; routine < MINIML_ROUTINES; routine++)
         if (needed[routine])
-            miniml_floats_routine(h, (miniml_routine)routine);
+            (h->source.integer ? miniml_integers_routine
+                               : miniml_floats_routine)(h, (miniml_routine)routine);
     emit(h, used[MINIML_ACTIVATION_RELU] ? relu_text : "");
     emit(h, classifier ? largest_text : "");
     emit(h, classifier ? softmax_text : "");
@@ -163,7 +195,7 @@ static void emit_bounds(miniml_header *h) {
     for (int upper = 0; upper < 2; upper++) {
         miniml_source_array(&h->source, "^", upper ? "highs" : "lows");
         for (size_t i = 0; i < miniml_transform_numbers(input); i++)
-            miniml_source_float(&h->source, miniml_fold_bound(input, i, upper));
+            miniml_source_number(&h->source, miniml_fold_bound(input, i, upper));
         miniml_source_end(&h->source);
     }
 }
@@ -185,7 +217,7 @@ static void emit_curves(miniml_header *h) {
     define(h, "CURVED", network->curves.count);
     define(h, "KNOTS", knots);
     emit(h, "\n");
-    miniml_floats_curves(h);
+    emit_part(h, miniml_floats_curves, miniml_integers_curves);
     emit(h, curves_text);
 }
 
@@ -232,7 +264,7 @@ static void emit_network(miniml_header *h) {
         emit_bounds(h);
     if (model->network.curves.count)
         emit_curves(h);
-    miniml_floats_layers(h);
+    emit_part(h, miniml_floats_layers, miniml_integers_layers);
     if (miniml_model_has_code(model)) {
         emit_entry(h, "encoder", model->encoder_layers);
         emit(h, "    $_encoder_layers~(0, x, y);\n}\n\n");
@@ -245,6 +277,28 @@ static void emit_network(miniml_header *h) {
         emit(h, model->network.members > 1 ? mean_text : "    $_network_layers~(0, x, y);\n");
     }
     emit(h, "}\n\n");
+}
+
+/* One of those functions for floats, by way of the one for integers. */
+static void emit_conversion(miniml_header *h, const char *name, const char *inputs,
+                            const char *room, const char *outputs) {
+    miniml_source_format(&h->source,
+                         "static inline void $_%s(const float *x, float *y) {\n"
+                         "    int32_t from[@_%s], to[@_%s];\n"
+                         "    $_to_integers(x, from, @_%s);\n"
+                         "    $_%s_int(from, to);\n"
+                         "    $_to_floats(to, y, @_%s);\n"
+                         "}\n\n",
+                         name, room, outputs, inputs, name, outputs);
+}
+
+static void emit_conversions(miniml_header *h) {
+    if (miniml_model_has_code(h->model)) {
+        emit_conversion(h, "encoder", "INPUTS", "INPUTS", "OUTPUTS");
+        emit_conversion(h, "decoder", "OUTPUTS", "OUTPUTS", "INPUTS");
+    } else {
+        emit_conversion(h, "network", "INPUTS", "FEATURES", "UNITS");
+    }
 }
 
 /* ---- The head ---- */
@@ -270,13 +324,13 @@ static void emit_calls(miniml_header *h) {
         emit(h, classifier_opening_text);
         emit_probabilities(h);
         emit(h, classifier_closing_text);
-        emit(h, label_name_text);
+        emit(h, h->source.integer ? "" : label_name_text);
         return;
     }
-    miniml_floats_unscale(h);
+    emit_part(h, miniml_floats_unscale, miniml_integers_unscale);
     if (miniml_model_has_code(h->model)) {
         emit(h, coder_text);
-        emit(h, decode_text);
+        emit(h, h->source.integer ? "" : decode_text);
     } else {
         emit(h, regressor_opening_text);
         emit_activation(h, head->activation, "values", head->units);
@@ -284,25 +338,37 @@ static void emit_calls(miniml_header *h) {
     }
 }
 
-miniml_status miniml_export_header(miniml_buffer *out, const miniml_model *model, float *cells,
-                                   const char *file_name, miniml_error *error) {
+/* An integer header's float calls scale and answer in floats, around its integer network. */
+static void emit_arithmetic(miniml_header *h, bool integer) {
+    h->source.integer = integer;
+    emit_routines(h);
+    emit_part(h, miniml_floats_scale, miniml_integers_scale);
+    if (h->decimals && !integer)
+        emit_conversions(h);
+    else
+        emit_network(h);
+    emit_calls(h);
+}
+
+miniml_status miniml_export_header(miniml_buffer *out, miniml_header *h, const char *file_name,
+                                   miniml_error *error) {
     char checksum[MINIML_CHECKSUM_DIGITS];
-    MINIML_TRY(miniml_model_checksum(model, checksum, error));
-    miniml_header h = {.source = miniml_source_start(out, file_name), .model = model};
-    h.cells = cells;
-    emit_opening(&h, checksum);
-    emit_interface(&h);
-    if (h.source.overlong)
+    MINIML_TRY(miniml_model_checksum(h->model, checksum, error));
+    h->source = miniml_source_start(out, file_name);
+    emit_opening(h, checksum);
+    emit_interface(h);
+    if (h->source.overlong)
         return MINIML_FAIL(error, MINIML_ERROR_LIMIT,
                            "a column's name or a label is past C's limit of %d bytes",
                            MINIML_LONGEST_LITERAL);
-
-    emit(&h, flash_text);
-    emit_sizes(&h);
-    emit_routines(&h);
-    miniml_floats_scale(&h);
-    emit_network(&h);
-    emit_calls(&h);
-    emit(&h, "#endif\n");
+    h->source.integer = h->decimals != NULL;
+    if (h->decimals)
+        emit_integer_interface(h);
+    emit(h, flash_text);
+    emit_sizes(h);
+    if (h->decimals)
+        emit_arithmetic(h, true);
+    emit_arithmetic(h, false);
+    emit(h, "#endif\n");
     return MINIML_OK;
 }

@@ -9,6 +9,10 @@ typedef struct miniml_header {
     miniml_source source;
     const miniml_model *model;
     float *cells; /* room for the model's largest tensor */
+
+    /* Both are NULL for a header of floats. */
+    const int8_t *decimals; /* of each input */
+    int8_t *bytes;          /* room for the largest layer */
 } miniml_header;
 
 /* The functions that a header may need, in an order in which each follows those that it calls. */
@@ -16,6 +20,7 @@ typedef enum miniml_routine {
     MINIML_ROUTINE_BASICS,
     MINIML_ROUTINE_DECAY,
     MINIML_ROUTINE_ROOT,
+    MINIML_ROUTINE_LOG,
     MINIML_ROUTINE_WORDS,
     MINIML_ROUTINE_SQUASH,
     MINIML_ROUTINE_SIGMOID,
@@ -32,5 +37,12 @@ void miniml_floats_scale(miniml_header *header);
 void miniml_floats_unscale(miniml_header *header);
 void miniml_floats_layers(miniml_header *header);
 void miniml_floats_curves(miniml_header *header);
+
+/* The same in integers, where a model with a code has no $_unscale. */
+void miniml_integers_routine(miniml_header *header, miniml_routine routine);
+void miniml_integers_scale(miniml_header *header);
+void miniml_integers_unscale(miniml_header *header);
+void miniml_integers_layers(miniml_header *header);
+void miniml_integers_curves(miniml_header *header);
 
 #endif

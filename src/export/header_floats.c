@@ -40,7 +40,7 @@ static const char root_text[] =
     "}\n"
     "\n";
 
-static const char words_text[] =
+static const char log_text[] =
     "/* log(1 + x), as n log(2) + 2 atanh(z) with a small z. */\n"
     "static inline float $_log1p(float x) {\n"
     "    float u = 1.0f + x;\n"
@@ -51,7 +51,9 @@ static const char words_text[] =
     "    const float tail = s * (1.0f / 3 + s * (1.0f / 5 + s * (1.0f / 7 + s * (1.0f / 9))));\n"
     "    return (float)n * 0.6931472f + 2.0f * (z + z * tail);\n"
     "}\n"
-    "\n"
+    "\n";
+
+static const char words_text[] =
     "/* Dividing by the largest cell first keeps the squares from vanishing. */\n"
     "static inline void $_unit_length(float *y, size_t count) {\n"
     "    float top = 0.0f, sum = 0.0f;\n"
@@ -178,9 +180,9 @@ static const char points_text[] =
 /* clang-format on */
 
 void miniml_floats_routine(miniml_header *header, miniml_routine routine) {
-    const char *const texts[MINIML_ROUTINES] = {basics_text, decay_text,  root_text,
-                                                words_text,  squash_text, sigmoid_text,
-                                                tanh_text,   exp_text,    share_text};
+    const char *const texts[MINIML_ROUTINES] = {basics_text, decay_text,  root_text,    log_text,
+                                                words_text,  squash_text, sigmoid_text, tanh_text,
+                                                exp_text,    share_text};
     miniml_source_text(&header->source, texts[routine]);
 }
 
@@ -193,11 +195,11 @@ void miniml_floats_scale(miniml_header *header) {
     const miniml_transform *input = &header->model->input;
     const size_t numbers = miniml_transform_numbers(input);
     if (numbers && input->fills)
-        miniml_source_floats(source, "medians", input->fills, numbers);
+        miniml_source_numbers(source, "medians", input->fills, numbers);
     if (is_shifted(input))
-        miniml_source_floats(source, "input_offsets", input->offsets, numbers);
+        miniml_source_numbers(source, "input_offsets", input->offsets, numbers);
     if (is_shifted(input) || input->words)
-        miniml_source_floats(source, "input_factors", input->factors, input->width);
+        miniml_source_numbers(source, "input_factors", input->factors, input->width);
 
     miniml_source_text(source, "static inline void $_scale(const float *input, float *x) {\n");
     if (numbers) {
@@ -220,8 +222,8 @@ void miniml_floats_unscale(miniml_header *header) {
                                scaler->kind == MINIML_SCALE_SHARED ? scaler->factors[0] : 1);
         miniml_source_text(source, distance_text);
     } else {
-        miniml_source_floats(source, "target_offsets", scaler->offsets, scaler->width);
-        miniml_source_floats(source, "target_factors", scaler->factors, scaler->width);
+        miniml_source_numbers(source, "target_offsets", scaler->offsets, scaler->width);
+        miniml_source_numbers(source, "target_factors", scaler->factors, scaler->width);
     }
     miniml_source_text(source, "static inline void $_unscale(float *y) {\n");
     if (is_shifted(scaler))

@@ -15,6 +15,15 @@ static const char opening_text[] =
     "#endif\n"
     "\n";
 
+static const char integer_calls_text[] =
+    "/* ---- The same with no float at all ---- */\n"
+    "\n"
+    "/* An input is its value times 10 to the power of its decimals, so 21.5 with 1 is 215. A\n"
+    " * word's count has none. Where a float may be NaN, give @_MISSING. */\n"
+    "#define @_MISSING ((int32_t)-2147483647 - 1)\n"
+    "#define @_ONE ((int32_t)65536)\n"
+    "\n";
+
 static const char flash_text[] =
     "/* ---- The rest is internal ---- */\n"
     "\n"
@@ -111,6 +120,11 @@ static const char classifier_calls_text[] =
     "@_STATIC const char *$_label_name(int label);\n"
     "\n";
 
+static const char classifier_integer_calls_text[] =
+    "/* A probability of 1 is @_ONE. */\n"
+    "@_STATIC int $_predict_int(const int32_t *input, int32_t *probabilities);\n"
+    "\n";
+
 static const char classifier_opening_text[] =
     "static int $_predict~(const ^ *input, ^ *probabilities) {\n"
     "    ^ x[@_FEATURES], p[@_OUTPUTS];\n"
@@ -140,6 +154,11 @@ static const char regressor_calls_text[] =
     "@_STATIC void $_predict(const float *input, float *values);\n"
     "\n";
 
+static const char regressor_integer_calls_text[] =
+    "/* The values have decimals as the inputs do. */\n"
+    "@_STATIC void $_predict_int(const int32_t *input, int32_t *values);\n"
+    "\n";
+
 static const char regressor_opening_text[] =
     "static void $_predict~(const ^ *input, ^ *values) {\n"
     "    ^ x[@_FEATURES];\n"
@@ -161,6 +180,12 @@ static const char coder_calls_text[] =
     "\n"
     "/* The squared error of an input's reconstruction, which is large for an anomaly. */\n"
     "@_STATIC float $_error(const float *input);\n"
+    "\n";
+
+static const char coder_integer_calls_text[] =
+    "/* A code of 1 is @_ONE. The error is in the units of $_thresholds_int. */\n"
+    "@_STATIC void $_encode_int(const int32_t *input, int32_t *code);\n"
+    "@_STATIC int32_t $_error_int(const int32_t *input);\n"
     "\n";
 
 static const char coder_text[] =

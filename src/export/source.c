@@ -1,5 +1,6 @@
 #include "export/source.h"
 
+#include "export/quantize.h"
 #include "text/number.h"
 
 #include <float.h>
@@ -99,6 +100,13 @@ void miniml_source_integer(miniml_source *source, int64_t value) {
     add_item(source, text);
 }
 
+void miniml_source_number(miniml_source *source, float value) {
+    if (source->integer)
+        miniml_source_integer(source, miniml_fixed((double)value));
+    else
+        miniml_source_float(source, value);
+}
+
 /* In plain ASCII. A bare `?` could start a trigraph. */
 void miniml_source_string(miniml_source *source, const char *text) {
     source->overlong = source->overlong || strlen(text) > MINIML_LONGEST_LITERAL;
@@ -119,11 +127,11 @@ void miniml_source_end(miniml_source *source) {
     source->column = LINE;
 }
 
-void miniml_source_floats(miniml_source *source, const char *name, const float *cells,
-                          size_t count) {
-    miniml_source_array(source, "float", name);
+void miniml_source_numbers(miniml_source *source, const char *name, const float *cells,
+                           size_t count) {
+    miniml_source_array(source, "^", name);
     for (size_t i = 0; i < count; i++)
-        miniml_source_float(source, cells[i]);
+        miniml_source_number(source, cells[i]);
     miniml_source_end(source);
 }
 

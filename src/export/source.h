@@ -30,13 +30,14 @@ void miniml_source_format(miniml_source *source, const char *format, ...) MINIML
 /* Opens the array $_<name>, which stays in flash. Its items follow, and then its end. */
 void miniml_source_array(miniml_source *source, const char *type, const char *name);
 void miniml_source_float(miniml_source *source, float value);
+void miniml_source_number(miniml_source *source, float value); /* of the type ^ */
 void miniml_source_integer(miniml_source *source, int64_t value);
 void miniml_source_string(miniml_source *source, const char *text);
 void miniml_source_end(miniml_source *source);
 
-/* A whole such array. */
-void miniml_source_floats(miniml_source *source, const char *name, const float *cells,
-                          size_t count);
+/* A whole such array of numbers. */
+void miniml_source_numbers(miniml_source *source, const char *name, const float *cells,
+                           size_t count);
 
 /* Defines @_<name>. */
 void miniml_source_constant(miniml_source *source, const char *name, float value);

@@ -9,14 +9,32 @@ from typing import Any
 import numpy as np
 
 PRESETS = ["classifier", "regressor", "autoencoder", "pca", "classic-classifier"]
-PRESETS += ["classic-autoencoder"]
+PRESETS += ["classic-autoencoder", "detector"]
 ACTIVATIONS = ["linear", "relu", "sigmoid", "tanh", "softmax"]
 ANSWER, CLASS, RECONSTRUCTION, ERROR, RAW, SCALED = range(6)
 
+COMMAND = Path("build/miniml").resolve()
 library = ctypes.CDLL("lib/libminiml." + ("dylib" if sys.platform == "darwin" else "so"))
 library.miniml_model_width.restype = c_size_t
 library.miniml_model_scratch_size.restype = c_size_t
+library.miniml_matrix_columns.restype = c_size_t
+library.miniml_matrix_row.restype = ctypes.POINTER(ctypes.c_float)
 viewed: list[Any] = []  # cells that matrices point to
+
+
+class Contents(ctypes.Structure):
+    """The first fields of miniml_contents."""
+
+    _fields_ = (
+        ("inputs", c_void_p),
+        ("labels", ctypes.POINTER(ctypes.c_int)),
+        ("targets", c_void_p),
+        ("weights", c_void_p),
+        ("rows", c_size_t),
+    )
+
+
+library.miniml_dataset_contents.restype = ctypes.POINTER(Contents)
 
 
 class MinimlError(Exception):
@@ -72,6 +90,21 @@ def run(model: c_void_p, output: int, x: Any) -> Any:
     for row, into in zip(np.ascontiguousarray(x, np.float32), result, strict=True):
         call("model_run_row", model, output, row, into, scratch)
     return result
+
+
+def read_for(model: c_void_p, preset: str, path: Path) -> tuple[Any, Any]:
+    """A file's inputs, as the model takes them, and its labels or first target."""
+    data = library.miniml_dataset_contents(make("dataset_read_for", path, model, options(preset)))[
+        0
+    ]
+
+    def cells(address: int) -> Any:
+        dense = make("matrix_to_dense", c_void_p(address))
+        shape = data.rows, library.miniml_matrix_columns(dense)
+        return np.ctypeslib.as_array(library.miniml_matrix_row(dense, c_size_t(0)), shape)
+
+    y = np.array(data.labels[: data.rows]) if data.labels else cells(data.targets)[:, 0]
+    return cells(data.inputs), y
 
 
 def import_state(path: Path, preset: str, activations: list[str]) -> c_void_p:
