@@ -878,6 +878,13 @@ MINIML_API miniml_status miniml_model_import(miniml_model **model, const char *p
 MINIML_API miniml_status miniml_model_export(const miniml_model *model, const char *path,
                                              miniml_error *error);
 
+/* Writes a C header with 8-bit weights and integer arithmetic. `x` is typical rows, which give the
+ * inputs' ranges and decimals. Unless it is NULL, `rounded` gets a new model with the header's
+ * weights, whose scores show what is lost. See docs/export.md. */
+MINIML_API miniml_status miniml_model_export_int8(const miniml_model *model, const char *path,
+                                                  const miniml_matrix *x, miniml_model **rounded,
+                                                  miniml_error *error);
+
 /* ---- Reports --------------------------------------------------------------------------------- */
 
 /* One line for each row of `data`, with its id, and with labels as the training file spelled them.

@@ -76,12 +76,14 @@ static const verb verbs[] = {
      run_export,
      {"MODEL", NULL},
      true,
-     "output",
-     "",
-     "MODEL -o NAME.h|NAME.onnx",
+     "output int8",
+     READING_OPTIONS,
+     "MODEL -o NAME.h|NAME.onnx [--int8 DATA]",
      "Writes a model, with its scaling, in a form that runs without miniml.\n\n"
      "  -o NAME.h             a C header that needs no library and no allocation\n"
-     "  -o NAME.onnx          an ONNX graph\n"},
+     "  -o NAME.onnx          an ONNX graph\n"
+     "  --int8 DATA           give the header 8-bit weights and integer arithmetic, with the\n"
+     "                        ranges of these rows, and report what is lost on them\n"},
     {"import",
      run_import,
      {"the kind of model", "FILE"},

@@ -1,4 +1,4 @@
-/* The verbs that need no data: info, export and import. */
+/* The verbs that need no data: info and import. */
 #include "cli/cli.h"
 
 #include <string.h>
@@ -59,20 +59,6 @@ int run_info(const request *given) {
     if (miniml_model_load(&model, given->operands[0], NULL, &error))
         return fail_with(&error);
     int status = given->flags[FLAG_JSON] ? print_json(model) : print_text(model);
-    miniml_model_free(model);
-    return status;
-}
-
-int run_export(const request *given) {
-    miniml_model *model = NULL;
-    miniml_error error;
-    int status = check_outputs(given, given->operands, 1);
-    if (status)
-        return status;
-    if (miniml_model_load(&model, given->operands[0], NULL, &error))
-        return fail_with(&error);
-    if (miniml_model_export(model, given->flags[FLAG_OUTPUT], &error))
-        status = fail_over_arguments(&error);
     miniml_model_free(model);
     return status;
 }
