@@ -90,11 +90,24 @@ double miniml_transform_error_unit(const miniml_transform *transform) {
     return 1 / (factor * factor);
 }
 
-static void put(float *cells, const miniml_mask *mask, size_t column, float value) {
-    cells[column] = value;
-    if (mask)
-        mask->words[column / MINIML_WORD * mask->step] |= (uint64_t)(value != 0)
-                                                          << column % MINIML_WORD;
+/* Where scaled cells go: to their columns of `cells`, perhaps with a mask, or onto a list. */
+typedef struct destination {
+    float *cells;
+    const miniml_mask *mask;
+    uint32_t *columns; /* the list's, or NULL */
+    size_t count;
+} destination;
+
+static inline void put(destination *to, size_t column, float value) {
+    if (to->columns) {
+        to->columns[to->count] = (uint32_t)column;
+        to->cells[to->count] = value;
+        to->count += value != 0;
+        return;
+    }
+    to->cells[column] = value;
+    if (to->mask)
+        miniml_mask_put(*to->mask, column, value != 0);
 }
 
 /* log(1 + count), from a table for the counts that most words have. */
@@ -106,41 +119,56 @@ static float damped(float count) {
 }
 
 /* The row's entries from `first` on are words. */
-static bool apply_tfidf(const miniml_transform *transform, const miniml_row *row, size_t first,
-                        float *cells, const miniml_mask *mask) {
+static bool apply_tfidf(const miniml_transform *transform, const miniml_row *given, size_t first,
+                        destination *place) {
+    const miniml_row row = *given;
+    const float *factors = transform->factors;
+    destination to = *place;
     double square = 0;
-    for (size_t i = first; i < row->count; i++) {
-        const float count = row->values[i];
+    for (size_t i = first; i < row.count; i++) {
+        const float count = row.values[i];
         if (count == 0)
             continue;
-        if (!(count > 0 && isfinite(count)))
+        if (!(count > 0 && count <= FLT_MAX))
             return false;
-        const size_t c = miniml_row_column(row, i);
-        cells[c] = damped(count) * transform->factors[c];
-        square += (double)cells[c] * (double)cells[c];
+        const size_t c = miniml_row_column(&row, i);
+        const float cell = damped(count) * factors[c];
+        square += (double)cell * (double)cell;
+        put(&to, c, cell);
     }
     const float inverse = square > 1e-60 ? (float)(1 / sqrt(square)) : 0;
-    for (size_t i = first; i < row->count; i++) {
-        const size_t c = miniml_row_column(row, i);
-        if (row->values[i] != 0)
-            put(cells, mask, c, cells[c] * inverse);
-    }
-    return true;
+    for (size_t i = place->count; i < to.count; i++)
+        to.cells[i] *= inverse;
+    for (size_t i = first; !to.columns && i < row.count; i++)
+        if (row.values[i] != 0)
+            to.cells[miniml_row_column(&row, i)] *= inverse;
+    *place = to;
+    return isfinite(square);
 }
 
 /* Visits the row's first `count` entries and the centred columns together, in order. */
-static bool apply_sparse(const miniml_transform *transform, const miniml_row *row, size_t count,
-                         float *cells, const miniml_mask *mask) {
+static bool apply_numbers(const miniml_transform *transform, const miniml_row *row, size_t count,
+                          destination *to) {
     bool finite = true;
     for (size_t i = 0, j = 0; i < count || j < transform->centred_count;) {
         const size_t entry = i < count ? miniml_row_column(row, i) : SIZE_MAX;
         const size_t centred = j < transform->centred_count ? transform->centred[j] : SIZE_MAX;
         const size_t c = miniml_min(entry, centred);
         j += c == centred;
-        put(cells, mask, c, miniml_transform_cell(transform, c, c == entry ? row->values[i++] : 0));
-        finite = finite && isfinite(cells[c]);
+        const float cell = miniml_transform_cell(transform, c, c == entry ? row->values[i++] : 0);
+        put(to, c, cell);
+        finite = finite && isfinite(cell);
     }
     return finite;
+}
+
+static bool apply_entries(const miniml_transform *transform, const miniml_row *row,
+                          destination *to) {
+    size_t numbers = transform->words ? 0 : row->count;
+    while (numbers < row->count &&
+           miniml_row_column(row, numbers) < miniml_transform_numbers(transform))
+        numbers++;
+    return apply_numbers(transform, row, numbers, to) && apply_tfidf(transform, row, numbers, to);
 }
 
 /* Most rows have no missing cell, and most transforms no bounds. */
@@ -162,12 +190,15 @@ bool miniml_transform_apply(const miniml_transform *transform, const miniml_kern
         memset(cells, 0, miniml_padded(transform->width) * sizeof *cells);
     for (size_t w = 0; mask && w * MINIML_WORD < transform->width; w++)
         mask->words[w * mask->step] = 0;
-    size_t numbers = transform->words ? 0 : row->count;
-    while (numbers < row->count &&
-           miniml_row_column(row, numbers) < miniml_transform_numbers(transform))
-        numbers++;
-    return apply_sparse(transform, row, numbers, cells, mask) &&
-           apply_tfidf(transform, row, numbers, cells, mask);
+    return apply_entries(transform, row, &(destination){cells, mask, NULL, 0});
+}
+
+size_t miniml_transform_list(const miniml_transform *transform, const miniml_row *row,
+                             uint32_t *columns, float *values) {
+    destination to = {NULL, NULL, NULL, 0};
+    to.cells = values;
+    to.columns = columns;
+    return apply_entries(transform, row, &to) ? to.count : SIZE_MAX;
 }
 
 void miniml_transform_undo(const miniml_transform *transform, const float *restrict cells,

@@ -82,6 +82,11 @@ static inline float miniml_transform_cell(const miniml_transform *transform, siz
 bool miniml_transform_apply(const miniml_transform *transform, const miniml_kernels *kernels,
                             const miniml_row *row, float *cells, const miniml_mask *mask);
 
+/* The same into a list of the cells that are not 0. It gives how many, or SIZE_MAX for false. The
+ * arrays have room for one more than the row's non-zero cells and the centred columns. */
+size_t miniml_transform_list(const miniml_transform *transform, const miniml_row *row,
+                             uint32_t *columns, float *values);
+
 /* The same transform, in the same memory, with no bounds. */
 static inline miniml_transform miniml_transform_unbounded(const miniml_transform *transform) {
     miniml_transform unbounded = *transform;

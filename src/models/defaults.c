@@ -1,5 +1,5 @@
 /* What MINIML_AUTO means. One set of rules serves all data: they look only at sizes. */
-#include "models/fit.h"
+#include "models/words.h"
 
 double miniml_default_validation(const miniml_model *model, size_t rows) {
     if (model->options.validation >= 0)
@@ -132,8 +132,11 @@ miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *
     const size_t stacked = miniml_model_has_code(model) ? 0 : model->encoder_layers;
     for (size_t i = 0; i < model->network.depth; i++)
         plan.rates.layers[i] = i < stacked ? (float)(0.02 * trust * trust) : 1;
+    plan.present = miniml_present_inputs(model, sample);
     if (miniml_model_follows_table_plan(model))
         miniml_plan_table(&plan, model, rows, streams);
+    else if (miniml_model_reads_words(model))
+        miniml_plan_words(&plan, model, rows, streams);
     else
         plan_plain(&plan, model, sample, rows, streams);
     if (plan.pretrain_epochs == 0)

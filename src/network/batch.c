@@ -1,5 +1,7 @@
 #include "network/batch.h"
 
+#include "base/random.h"
+
 #include <string.h>
 
 #define LOADED_ROWS 8 /* a line of each word of the mask, so that no two threads write one */
@@ -69,8 +71,11 @@ static bool load_row(const load_job *job, size_t r) {
 /* Shuffled rows lie anywhere in memory, where the CPU cannot guess them. */
 static void fetch_row(const miniml_subset *subset, size_t i) {
     const miniml_row row = miniml_row_of(subset->matrix, subset->rows[i]);
-    for (size_t j = 0; j < miniml_min(row.count + MINIML_LINE - 1, 1024); j += MINIML_LINE)
+    for (size_t j = 0; j < miniml_min(row.count + MINIML_LINE - 1, 1024); j += MINIML_LINE) {
         miniml_prefetch(row.values, j);
+        if (row.sparse)
+            miniml_prefetch(row.indexes, j);
+    }
 }
 
 static void load_rows(void *context, size_t begin, size_t end, size_t member) {
@@ -102,12 +107,89 @@ static void load_rows(void *context, size_t begin, size_t end, size_t member) {
     }
 }
 
+/* ---- As lists ---- */
+
+size_t miniml_batch_entries(miniml_batch batch, const miniml_transform *transform) {
+    size_t entries = batch.count * transform->centred_count;
+    for (size_t r = batch.first; r < batch.first + batch.count; r++) {
+        const miniml_row row =
+            miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, r));
+        for (size_t i = 0; i < row.count; i++)
+            entries += row.values[i] != 0;
+    }
+    return entries;
+}
+
+/* Masks one row's list, and returns what is left. Where there are words, only they are masked. */
+static size_t mask_list(uint32_t *columns, float *values, size_t count,
+                        const miniml_transform *transform, miniml_noise noise, size_t row) {
+    const uint64_t key = miniml_random(noise.key, row);
+    const uint32_t limit = (uint32_t)((double)noise.masking * (double)UINT32_MAX);
+    const float gain = transform->words ? 1 / (1 - noise.masking) : 1;
+    size_t kept = 0;
+    while (transform->words && kept < count && columns[kept] < miniml_transform_numbers(transform))
+        kept++;
+    for (size_t i = kept; i < count; i++) {
+        columns[kept] = columns[i];
+        values[kept] = values[i] * gain;
+        kept += miniml_random(key, i) >> 32 >= limit;
+    }
+    return kept;
+}
+
+static bool load_lists(miniml_activations *activations, miniml_batch batch,
+                       const miniml_transform *transform, miniml_noise noise) {
+    const miniml_lists lists = activations->lists;
+    const miniml_subset *subset = batch.subset;
+    activations->marked = activations->sparse = false;
+    lists.starts[0] = 0;
+    for (size_t r = 0; r < batch.count; r++) {
+        if (subset->rows && batch.first + r + 2 < subset->count)
+            fetch_row(subset, batch.first + r + 2);
+        const miniml_row row =
+            miniml_row_of(subset->matrix, miniml_subset_row(subset, batch.first + r));
+        uint32_t *columns = lists.columns + lists.starts[r];
+        float *values = lists.values + lists.starts[r];
+        size_t count = miniml_transform_list(transform, &row, columns, values);
+        if (count == SIZE_MAX) {
+            memset(lists.starts, 0, (batch.count + 1) * sizeof *lists.starts);
+            return false;
+        }
+        if (noise.masking > 0)
+            count = mask_list(columns, values, count, transform, noise, r);
+        lists.starts[r + 1] = lists.starts[r] + count;
+    }
+    return true;
+}
+
+/* Lays lists over the memory of the cells and their mask, if the batch is sparse enough. */
+static bool lay_lists(miniml_activations *activations, miniml_batch batch,
+                      const miniml_transform *transform) {
+    const size_t width = activations->cells.width;
+    const size_t room = batch.count * width / MINIML_LISTED_SHARE;
+    if (!batch.subset->matrix->starts || width <= MINIML_WORD ||
+        miniml_batch_entries(batch, transform) >= room)
+        return false;
+    activations->lists =
+        (miniml_lists){(void *)activations->mask.words, (void *)(activations->cells.values + room),
+                       activations->cells.values};
+    return true;
+}
+
+/* ---- Either way ---- */
+
 bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
                        const miniml_transform *transform, const miniml_network *network,
                        size_t layer, miniml_noise noise, miniml_team *team) {
     const bool skips = !miniml_layer_is_narrow(&network->layers[layer]) && !network->curves.inputs;
     const size_t width = activations->cells.width;
     activations->cells.rows = batch.count;
+    if (activations->may_list)
+        activations->listed =
+            transform && !network->curves.inputs && lay_lists(activations, batch, transform);
+    if (activations->listed)
+        return load_lists(activations, batch, transform, noise);
+
     activations->sparse = batch.subset->matrix->starts && transform && skips && noise.gaussian == 0;
     team = team ? miniml_team_for(team, 32 * (double)batch.count * (double)width) : NULL;
     const size_t members = team ? miniml_team_size(team) : 1;

@@ -23,6 +23,9 @@ bool miniml_batch_load(miniml_activations *activations, miniml_batch batch,
                        const miniml_transform *transform, const miniml_network *network,
                        size_t layer, miniml_noise noise, miniml_team *team);
 
+/* At most how many cells of these rows are not 0 once scaled, however the rows are stored. */
+size_t miniml_batch_entries(miniml_batch batch, const miniml_transform *transform);
+
 /* Adds noise to activations that are not sparse. */
 void miniml_activations_disturb(miniml_activations *activations, const miniml_kernels *kernels,
                                 miniml_noise noise);

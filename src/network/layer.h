@@ -10,6 +10,9 @@
 typedef struct miniml_activations {
     miniml_cells cells;
     miniml_mask mask;
+    miniml_lists lists;
+    bool may_list; /* no gradient will be taken, so a sparse batch may come as lists */
+    bool listed;   /* the batch is in `lists`, and `cells` gives only its shape */
     bool marked;   /* the mask is up to date, and counted in `density` */
     bool sparse;   /* only the marked cells hold anything */
     float density; /* the share of cells that may be non-zero */
@@ -28,6 +31,16 @@ static inline void miniml_activations_take(miniml_activations *activations, mini
     activations->mask.words =
         miniml_arena_take(arena, rows, miniml_groups(width, MINIML_WORD) * sizeof(uint64_t));
     activations->mask.step = rows;
+    activations->may_list = true;
+    activations->listed = false;
+}
+
+static inline miniml_lists miniml_lists_take(miniml_arena *arena, size_t rows, size_t entries) {
+    miniml_lists lists;
+    lists.starts = miniml_arena_take(arena, rows + 1, sizeof *lists.starts);
+    lists.columns = miniml_arena_take(arena, entries, sizeof *lists.columns);
+    lists.values = miniml_arena_take(arena, entries, sizeof *lists.values);
+    return lists;
 }
 
 /* Records whether the mask has been written, and counts it if so. */
@@ -114,6 +127,11 @@ static inline void miniml_optimizer_apply(const miniml_network *network,
 void miniml_layer_learn(const miniml_network *network, size_t index,
                         const miniml_activations *input, const miniml_cells *deltas,
                         const miniml_optimizer_step *optimizer, const miniml_workspace *workspace);
+
+/* That work's share for the biases. */
+void miniml_layer_learn_biases(const miniml_network *network, size_t index,
+                               const miniml_cells *deltas, const miniml_optimizer_step *optimizer,
+                               const miniml_workspace *workspace);
 
 /* Whether a product with `rows` rows of this density and `width` outputs should skip zeros. Either
  * way gives the same bits. */

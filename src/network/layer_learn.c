@@ -38,6 +38,15 @@ static void learn_biases(const learn_job *job, size_t column, size_t width, size
     learn_block(job, &block, job->network->biases_at[job->index] + column, &update, member);
 }
 
+void miniml_layer_learn_biases(const miniml_network *network, size_t index,
+                               const miniml_cells *deltas, const miniml_optimizer_step *optimizer,
+                               const miniml_workspace *workspace) {
+    const learn_job job = {network, index, NULL, {NULL, 0}, deltas, optimizer, workspace};
+    const size_t panel = network->kernels->panel;
+    for (size_t column = 0; column < deltas->width; column += panel)
+        learn_biases(&job, column, miniml_min(panel, deltas->width - column), 0);
+}
+
 /* Here a patch's rows are outputs, and its columns are inputs. */
 static void learn_narrow(const void *context, miniml_patch patch, size_t member) {
     const learn_job *job = context;

@@ -140,12 +140,8 @@ static double add_squares(double total, const miniml_cells *panel) {
     for (size_t first = 0; first < panel->width; first += MINIML_MAX_PANEL) {
         const size_t width = miniml_min(MINIML_MAX_PANEL, panel->stride - first);
         float sums[MINIML_MAX_PANEL] = {0};
-        for (size_t r = 0; r < panel->rows; r++) {
-            const float *row = panel->values + r * panel->stride + first;
-            for (size_t line = 0; line < width; line += MINIML_LINE)
-                for (size_t j = 0; j < MINIML_LINE; j++)
-                    sums[line + j] += row[line + j] * row[line + j];
-        }
+        for (size_t r = 0; r < panel->rows; r++)
+            miniml_squares_add(sums, panel->values + r * panel->stride + first, width);
         for (size_t j = 0; j < width; j++)
             total += (double)sums[j];
     }

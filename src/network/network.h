@@ -91,6 +91,14 @@ void miniml_network_draw(const miniml_network *network, size_t index, double dev
 void miniml_network_copy_layer(const miniml_network *to, size_t to_index,
                                const miniml_network *from, size_t from_index);
 
+/* Adds the squares of a padded row to `sums`. */
+static inline void miniml_squares_add(float *restrict sums, const float *restrict row,
+                                      size_t width) {
+    for (size_t line = 0; line < width; line += MINIML_LINE)
+        for (size_t j = 0; j < MINIML_LINE; j++)
+            sums[line + j] += row[line + j] * row[line + j];
+}
+
 /* The sum of the squared weights of the layers from `first` on. */
 double miniml_network_square_sum(const miniml_network *network, size_t first);
 

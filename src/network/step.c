@@ -16,7 +16,16 @@ static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
         pass->curve_scratch =
             miniml_arena_take(arena, miniml_curves_scratch(&network->curves), sizeof(float));
     }
-    miniml_activations_take(&pass->activations[0], arena, rows, network->layers[0].inputs);
+    miniml_activations *input = &pass->activations[0];
+    if (pass->entries) {
+        *input = (miniml_activations){.cells.width = network->layers[0].inputs,
+                                      .lists = miniml_lists_take(arena, rows, pass->entries + 1),
+                                      .listed = true};
+        miniml_present_take(&pass->present, arena, pass->entries);
+    } else {
+        miniml_activations_take(input, arena, rows, network->layers[0].inputs);
+        input->may_list = false;
+    }
     for (size_t i = 0; i < network->depth; i++) {
         miniml_activations_take(&pass->activations[i + 1], arena, rows, network->layers[i].outputs);
         if (i >= pass->objective.frozen)
@@ -30,10 +39,11 @@ static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
 }
 
 bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
-                      const miniml_allocator *allocator, miniml_team *team) {
+                      size_t entries, const miniml_allocator *allocator, miniml_team *team) {
     miniml_arena arena = {NULL, 0};
     pass->objective = *objective;
     pass->capacity = capacity;
+    pass->entries = entries;
     lay_out(pass, &arena, team);
     pass->memory = miniml_allocate(allocator, arena.used, 1);
     arena = (miniml_arena){pass->memory, 0};
@@ -79,6 +89,11 @@ static void run_forward(miniml_pass *pass, const miniml_examples *examples, mini
     if (network->curves.inputs) {
         miniml_features_squash(network, &pass->features);
         miniml_curves_forward(network, &pass->features, &pass->activations[0]);
+    }
+    if (step && pass->entries && objective->frozen == 0) {
+        miniml_present_find(&pass->present, &pass->activations[0]);
+        miniml_layer_wake(network, pass->present.inputs, pass->present.count, &step->sleep,
+                          step->optimizer.second, team);
     }
     for (size_t i = 0; i <= last; i++) {
         miniml_activations *input = &pass->activations[i];
@@ -166,8 +181,12 @@ static void run_backward(const miniml_pass *pass, const miniml_step *step) {
         }
         const miniml_optimizer_step optimizer =
             miniml_optimizer_scaled(step->optimizer, step->rates->layers[i], 1);
-        miniml_layer_learn(objective->network, i, &pass->activations[i], &deltas, &optimizer,
-                           &pass->workspace);
+        if (pass->activations[i].listed)
+            miniml_layer_learn_present(objective->network, &pass->activations[i], &pass->present,
+                                       &deltas, &optimizer, &pass->workspace);
+        else
+            miniml_layer_learn(objective->network, i, &pass->activations[i], &deltas, &optimizer,
+                               &pass->workspace);
     }
 }
 
@@ -206,7 +225,7 @@ miniml_status miniml_objective_measure(const miniml_objective *objective,
                                        const miniml_allocator *allocator, miniml_team *team,
                                        double *loss, miniml_error *error) {
     miniml_pass pass;
-    if (!miniml_pass_init(&pass, objective, miniml_min(MEASURED_ROWS, examples->x.count), allocator,
+    if (!miniml_pass_init(&pass, objective, miniml_min(MEASURED_ROWS, examples->x.count), 0, allocator,
                           team))
         return MINIML_NO_MEMORY(error);
     *loss = miniml_pass_measure(&pass, examples);

@@ -5,6 +5,7 @@
 #include "network/batch.h"
 #include "network/curves.h"
 #include "network/head.h"
+#include "network/sparse.h"
 
 /* What is to be learned. */
 typedef struct miniml_objective {
@@ -20,6 +21,8 @@ typedef struct miniml_objective {
 typedef struct miniml_pass {
     miniml_objective objective;
     size_t capacity;          /* rows */
+    size_t entries;           /* if not 0, batches are lists this long, and the first layer sleeps */
+    miniml_present present;
     miniml_features features; /* this and the next two are for curves */
     miniml_cells feature_deltas;
     float *curve_scratch;
@@ -31,7 +34,7 @@ typedef struct miniml_pass {
 } miniml_pass;
 
 bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
-                      const miniml_allocator *allocator, miniml_team *team);
+                      size_t entries, const miniml_allocator *allocator, miniml_team *team);
 
 /* Multiples of the optimiser's rate, and of its decay at that rate. */
 typedef struct miniml_rates {
@@ -47,6 +50,7 @@ typedef struct miniml_step {
     double row_weight; /* the gradient is the sum over rows of this x weight x the row's gradient */
     const miniml_rates *rates;
     miniml_optimizer_step optimizer;
+    miniml_sleep sleep;
 } miniml_step;
 
 /* Returns the batch's weighted sum of losses. With a `step`, the network then learns from it. */

@@ -11,9 +11,13 @@ typedef struct miniml_plan {
     size_t patience; /* epochs with no better validation loss, after which to stop; or 0 */
     double margin;   /* the share by which an epoch must beat the start's validation loss */
 
+    /* If above 0, rows have about this many inputs, and the weights from the others sleep. */
+    double present;
+
     int optimizer; /* a miniml_optimizer */
     int schedule;  /* a miniml_schedule */
     double rate, momentum, variance_decay;
+    double damping; /* added to AdamW's epsilon, as if the batch's gradients were summed */
     miniml_rates rates;
     uint64_t warm_up; /* steps in which a constant rate first rises */
 
@@ -31,7 +35,13 @@ static inline uint64_t miniml_plan_steps(const miniml_plan *plan, size_t rows) {
     return (uint64_t)plan->epochs * miniml_groups(rows, plan->batch);
 }
 
-/* What the plan does at step `step` of `planned`, but for what differs among members. */
-miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned);
+/* Whether sleeping weights miss anything. */
+static inline bool miniml_plan_keeps_clocks(const miniml_plan *plan) {
+    return plan->present > 0 && (plan->l2 > 0 || plan->weight_decay > 0);
+}
+
+/* What the plan does at step `step` of `planned`, on `rows` rows, but for what differs among
+ * members. */
+miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned, size_t rows);
 
 #endif

@@ -3,6 +3,7 @@
 #include "train/train.h"
 
 #include "base/random.h"
+#include "train/live.h"
 
 #include <string.h>
 
@@ -16,6 +17,8 @@ typedef struct member {
     const miniml_split *split;
     uint64_t seed;
     miniml_pass pass;
+    miniml_live live;
+    float *kept;              /* the live parameters at their best */
     miniml_examples shuffled; /* the training rows in this epoch's order */
     size_t *order;
     double total_weight;
@@ -43,12 +46,19 @@ static size_t batch_of(const miniml_trainer *trainer) {
     return miniml_min(trainer->plan.batch, trainer->splits->training.x.count);
 }
 
+static double product_work(const miniml_trainer *trainer, size_t index) {
+    const miniml_layer *layer = &trainer->objective.network->layers[index];
+    if (index > 0 || trainer->plan.present == 0)
+        return miniml_layer_work(layer, batch_of(trainer));
+    return 8 * trainer->plan.present * (double)batch_of(trainer) * (double)layer->outputs;
+}
+
 /* About how many multiply-adds one step of every member takes. */
 static double step_work(const miniml_trainer *trainer) {
     const miniml_network *network = trainer->objective.network;
     double work = 0;
     for (size_t i = 0; i < network->depth; i++)
-        work += 3 * miniml_layer_work(&network->layers[i], batch_of(trainer));
+        work += 3 * product_work(trainer, i);
     return work * (double)network->members;
 }
 
@@ -56,8 +66,7 @@ void miniml_trainer_start_team(miniml_trainer *trainer, size_t epochs, double ot
     const miniml_network *network = trainer->objective.network;
     bool shareable = network->members > 1;
     for (size_t i = 0; i < network->depth; i++)
-        shareable |=
-            miniml_layer_work(&network->layers[i], batch_of(trainer)) >= MINIML_SHARED_STEP;
+        shareable |= product_work(trainer, i) >= MINIML_SHARED_STEP;
     const size_t batches = miniml_groups(trainer->splits->training.x.count, trainer->plan.batch);
     const double work = step_work(trainer) * (double)batches * (double)epochs;
     trainer->team = miniml_runtime_team(trainer->runtime, other_work + (shareable ? work : 0));
@@ -67,8 +76,22 @@ static void close_session(const session *s) {
     for (size_t i = 0; s->members && i < s->network->members; i++) {
         miniml_release(s->members[i].pass.memory);
         miniml_release(s->members[i].order);
+        miniml_release(s->members[i].live.inputs);
+        miniml_release(s->members[i].kept);
     }
     miniml_release(s->members);
+}
+
+/* More than the cells that are not 0 in any batch of these rows. */
+static size_t batch_entries(const session *s, const miniml_subset *rows) {
+    size_t longest = 0, total = 0;
+    for (size_t r = 0; r < rows->count; r++) {
+        const size_t entries =
+            miniml_batch_entries((miniml_batch){rows, r, 1}, s->trainer->objective.input);
+        longest = miniml_max(longest, entries);
+        total += entries;
+    }
+    return miniml_min(total, miniml_times(longest, s->batch)) + 1;
 }
 
 static bool open_member(const session *s, size_t index) {
@@ -84,12 +107,23 @@ static bool open_member(const session *s, size_t index) {
     m->order = miniml_allocate(allocator, m->shuffled.x.count, sizeof *m->order);
     miniml_objective objective = trainer->objective;
     objective.network = &m->network;
-    return m->order && miniml_pass_init(&m->pass, &objective, s->batch, allocator,
-                                        s->network->members == 1 ? trainer->team : NULL);
+    size_t entries = 0;
+    if (trainer->plan.present > 0) {
+        entries = miniml_max(batch_entries(s, &m->split->training.x),
+                             batch_entries(s, &m->split->validation.x));
+        if (entries > INT32_MAX ||
+            !miniml_live_find(&m->live, &m->split->training.x, objective.input, allocator))
+            return false;
+    }
+    m->kept = miniml_allocate(allocator, miniml_live_floats(&m->live, &m->network), sizeof(float));
+    return m->order && m->kept &&
+           miniml_pass_init(&m->pass, &objective, s->batch, entries, allocator,
+                            s->network->members == 1 ? trainer->team : NULL);
 }
 
 /* Allocates all that training needs, and gives the checkpoint whichever arrays it lacks. */
-static miniml_status open_session(session *s, miniml_trainer *trainer, miniml_error *error) {
+static miniml_status open_session(session *s, miniml_trainer *trainer, uint64_t planned_steps,
+                                  miniml_error *error) {
     const miniml_allocator *allocator = &trainer->runtime->allocator;
     const miniml_network *network = trainer->objective.network;
     *s = (session){.trainer = trainer,
@@ -102,10 +136,8 @@ static miniml_status open_session(session *s, miniml_trainer *trainer, miniml_er
     bool allocated = s->members != NULL;
     for (size_t i = 0; i < network->members && allocated; i++)
         allocated = open_member(s, i);
-    const bool wanted[MINIML_STATE_ARRAYS] = {
-        true, trainer->plan.optimizer == MINIML_OPTIMIZER_ADAMW, true, trainer->plan.averaging > 0};
-    if (allocated &&
-        miniml_checkpoint_provide(s->checkpoint, wanted, miniml_network_floats(network), allocator))
+    if (allocated && miniml_checkpoint_suit(s->checkpoint, &trainer->plan, planned_steps, network,
+                                            trainer->observer.progress != NULL, allocator))
         return MINIML_OK;
     close_session(s);
     return MINIML_NO_MEMORY(error);
@@ -130,10 +162,6 @@ static double mean_over_members(session *s, member_task *task) {
     return sum / (double)s->network->members;
 }
 
-static float *state_of(const session *s, const member *m, size_t array) {
-    return s->checkpoint->arrays[array] ? s->checkpoint->arrays[array] + m->start : NULL;
-}
-
 /* All members' weights as they are judged and kept: their running mean, or else the latest. */
 static float *judged_weights(const session *s) {
     return s->trainer->plan.averaging > 0 ? s->checkpoint->arrays[MINIML_MEAN_WEIGHTS]
@@ -154,7 +182,7 @@ static double penalty(const session *s, member *m) {
     const miniml_plan *plan = &s->trainer->plan;
     if (plan->l2 == 0)
         return 0;
-    return plan->l2 * miniml_network_square_sum(&m->network, s->trainer->objective.frozen) /
+    return plan->l2 * miniml_live_square_sum(&m->live, &m->network, s->trainer->objective.frozen) /
            (2 * plan->penalised_rows);
 }
 
@@ -169,6 +197,20 @@ static void order_rows(const session *s, member *m, uint64_t step) {
     m->shuffled.x.rows = m->order;
 }
 
+static miniml_step step_of(const session *s, const member *m, uint64_t step, size_t rows) {
+    return miniml_checkpoint_step(s->checkpoint, &s->trainer->plan, &m->network,
+                                  (size_t)(m - s->members), step, rows);
+}
+
+/* At an epoch's end, the weights that are asleep catch up. */
+static void wake_all(const session *s, const member *m, uint64_t step) {
+    miniml_step next = step_of(s, m, step, s->batch);
+    next.sleep.next = next.sleep.now;
+    if (s->trainer->objective.frozen == 0)
+        miniml_layer_wake(&m->network, m->live.inputs, m->live.count, &next.sleep,
+                          next.optimizer.second, m->pass.workspace.team);
+}
+
 /* Learns from the next batches, and returns the epoch's loss so far. */
 static double take_steps(const session *s, member *m) {
     const miniml_checkpoint *checkpoint = s->checkpoint;
@@ -179,16 +221,14 @@ static double take_steps(const session *s, member *m) {
     double loss = s->first == 0 ? penalty(s, m) : checkpoint->loss_sum;
     for (size_t batch = s->first; batch < s->end && isfinite(loss); batch++) {
         const size_t count = miniml_min(s->batch, rows - batch * s->batch);
-        miniml_step step =
-            miniml_plan_step(&s->trainer->plan, start + batch, checkpoint->planned_steps);
-        step.key = miniml_key(m->seed, MINIML_FOR_NOISE, start + batch);
+        miniml_step step = step_of(s, m, start + batch, count);
         step.row_weight = (double)rows / (m->total_weight * (double)count);
-        step.optimizer.first = state_of(s, m, MINIML_FIRST_MOMENT);
-        step.optimizer.second = state_of(s, m, MINIML_SECOND_MOMENT);
         loss += miniml_pass_run(&m->pass, &m->shuffled, batch * s->batch, count, &step) /
                 m->total_weight;
         average(s, m, start + batch);
     }
+    if (s->end == s->batches)
+        wake_all(s, m, start + s->end);
     return loss;
 }
 
@@ -230,24 +270,21 @@ static void copy_weights(const session *s, float *to, const float *from) {
         memcpy(to, from, miniml_network_floats(s->network) * sizeof *to);
 }
 
-static void keep_parameters(const session *s) {
-    copy_weights(s, s->checkpoint->arrays[MINIML_OTHER_WEIGHTS], judged_weights(s));
+static void keep_parameters(const session *s, const float *weights) {
+    for (const member *m = s->members; m < s->members + s->network->members; m++)
+        miniml_live_pack(&m->live, &m->network, weights + m->start, m->kept);
 }
 
-/* Trades the network's parameters for the checkpoint's other set. */
-static void swap_parameters(const session *s) {
-    float *restrict mine = s->network->parameters;
-    float *restrict other = s->checkpoint->arrays[MINIML_OTHER_WEIGHTS];
-    for (size_t line = 0; line < miniml_network_floats(s->network); line += MINIML_LINE) {
-        float held[MINIML_LINE];
-        memcpy(held, mine + line, sizeof held);
-        memcpy(mine + line, other + line, sizeof held);
-        memcpy(other + line, held, sizeof held);
-    }
+static void restore_parameters(const session *s) {
+    for (const member *m = s->members; m < s->members + s->network->members; m++)
+        miniml_live_unpack(&m->live, &m->network, m->kept);
 }
 
 static bool parameters_are_finite(const session *s) {
-    return s->network->kernels->finite(s->network->parameters, miniml_network_floats(s->network));
+    bool finite = true;
+    for (const member *m = s->members; m < s->members + s->network->members; m++)
+        finite = finite && miniml_live_are_finite(&m->live, &m->network);
+    return finite;
 }
 
 static bool has_blown_up(session *s, double ceiling) {
@@ -291,7 +328,6 @@ static miniml_status run_epoch(session *s, size_t first) {
 static void start_run(session *s) {
     miniml_trainer *trainer = s->trainer;
     miniml_checkpoint *checkpoint = s->checkpoint;
-    checkpoint->planned_steps = (uint64_t)trainer->plan.epochs * s->batches;
     checkpoint->ceiling = mean_over_members(s, loss_ceiling);
     checkpoint->best_loss = (double)INFINITY;
     trainer->epochs_done = trainer->best_epoch = 0;
@@ -299,7 +335,7 @@ static void start_run(session *s) {
     if (miniml_trainer_validates(trainer))
         checkpoint->best_loss =
             fmin((double)INFINITY, mean_over_members(s, validate) * (1 - trainer->plan.margin));
-    keep_parameters(s);
+    keep_parameters(s, judged_weights(s));
 }
 
 /* Records the epoch, and keeps its parameters if they are the best yet. */
@@ -318,7 +354,7 @@ static miniml_status end_epoch(session *s) {
     if (loss < checkpoint->best_loss) {
         checkpoint->best_loss = loss;
         trainer->best_epoch = trainer->epochs_done;
-        keep_parameters(s);
+        keep_parameters(s, judged_weights(s));
     }
     return is_cancelled(s, true, checkpoint->loss_sum) ? MINIML_CANCELLED : MINIML_OK;
 }
@@ -339,11 +375,14 @@ static miniml_status diverged(const miniml_trainer *trainer, miniml_error *error
 miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error) {
     session s;
     miniml_checkpoint *checkpoint = trainer->checkpoint;
-    MINIML_TRY(open_session(&s, trainer, error));
-    if (checkpoint->pause == MINIML_PAUSE_FIT)
-        swap_parameters(&s);
-    else
+    const uint64_t steps = miniml_plan_steps(&trainer->plan, trainer->splits->training.x.count);
+    MINIML_TRY(open_session(&s, trainer, steps, error));
+    if (checkpoint->pause == MINIML_PAUSE_FIT) {
+        keep_parameters(&s, s.network->parameters);
+        copy_weights(&s, s.network->parameters, checkpoint->arrays[MINIML_OTHER_WEIGHTS]);
+    } else {
         start_run(&s);
+    }
 
     miniml_status status = MINIML_OK;
     while (!status && !is_over(trainer)) {
@@ -354,8 +393,10 @@ miniml_status miniml_train(miniml_trainer *trainer, miniml_error *error) {
     if (status == MINIML_CANCELLED && !parameters_are_finite(&s))
         status = MINIML_DIVERGED;
 
+    if (status == MINIML_CANCELLED)
+        copy_weights(&s, checkpoint->arrays[MINIML_OTHER_WEIGHTS], s.network->parameters);
     if (status || miniml_trainer_validates(trainer)) {
-        swap_parameters(&s);
+        restore_parameters(&s);
     } else {
         copy_weights(&s, s.network->parameters, judged_weights(&s));
         trainer->best_epoch = trainer->epochs_done;
@@ -374,20 +415,17 @@ miniml_status miniml_train_partly(miniml_trainer *trainer, uint64_t planned_step
                                   miniml_error *error) {
     session s;
     miniml_checkpoint *checkpoint = trainer->checkpoint;
-    MINIML_TRY(open_session(&s, trainer, error));
+    MINIML_TRY(open_session(&s, trainer, planned_steps, error));
     checkpoint->pause = MINIML_PAUSE_PARTIAL;
-    checkpoint->planned_steps = planned_steps;
     checkpoint->rows_seen += trainer->splits->training.x.count;
     const double ceiling = mean_over_members(&s, loss_ceiling);
-    keep_parameters(&s);
+    keep_parameters(&s, s.network->parameters);
 
     const bool finite = !run_epoch(&s, 0) && !has_blown_up(&s, ceiling);
     if (finite) {
         trainer->history[0] = (miniml_epoch){0, checkpoint->loss_sum, (double)NAN};
-        miniml_release(checkpoint->arrays[MINIML_OTHER_WEIGHTS]);
-        checkpoint->arrays[MINIML_OTHER_WEIGHTS] = NULL;
     } else {
-        swap_parameters(&s);
+        restore_parameters(&s);
         miniml_checkpoint_clear(checkpoint);
     }
     close_session(&s);

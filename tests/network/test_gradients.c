@@ -281,7 +281,7 @@ static void run_trial(const trial *t, const miniml_kernels *kernels, uint64_t st
                               .optimizer = {.sums = sums}};
     miniml_team *team = miniml_team_start(&runtime.allocator, t->threads, t->threads);
     miniml_pass pass;
-    ASSERT_THAT(miniml_pass_init(&pass, &objective, t->rows + 2, &runtime.allocator, team));
+    ASSERT_THAT(miniml_pass_init(&pass, &objective, t->rows + 2, 0, &runtime.allocator, team));
     const double loss = miniml_pass_run(&pass, &examples, 0, t->rows, &step);
     miniml_team_stop(team);
 
