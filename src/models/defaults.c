@@ -1,6 +1,8 @@
 /* What MINIML_AUTO means. One set of rules serves all data: they look only at sizes. */
 #include "models/words.h"
 
+#define UNTRAINED_RATE 0.001 /* for single rows, in a model made from its shape */
+
 double miniml_default_validation(const miniml_model *model, size_t rows) {
     if (model->options.validation >= 0)
         return model->options.validation;
@@ -34,7 +36,7 @@ static double words_in_a_row(const miniml_subset *rows) {
         for (size_t i = 0; i < row.count; i++)
             count += row.values[i] != 0;
     }
-    return (double)count / (double)rows->count;
+    return (double)count / fmax(1, (double)rows->count);
 }
 
 /* From 0 to 1: whether there are enough inputs for some to stand in for others that are masked. */
@@ -122,6 +124,24 @@ static miniml_plan plan_of(const miniml_options *options, double weight) {
                          .dropout = options->dropout,
                          .masking_noise = options->masking_noise,
                          .gaussian_noise = options->gaussian_noise};
+}
+
+/* A lone row's gradient is rough, so it gets a low rate and no more noise. With neither momentum
+ * nor decay, a weight that the row has no bearing on stays as it is. */
+miniml_plan miniml_row_plan(const miniml_model *model) {
+    const miniml_options *options = &model->options;
+    const size_t rows = miniml_max(model->training_rows, 1);
+    miniml_plan plan = miniml_default_plan(model, &(miniml_subset){0}, rows, (double)rows, true);
+    if (options->rate < 0 && !miniml_model_reads_words(model))
+        plan.rate = model->training_rows ? plan.rate / sqrt((double)miniml_min(plan.batch, 32))
+                                         : UNTRAINED_RATE;
+    plan.momentum = fmax(options->momentum, 0);
+    plan.l2 = fmax(options->l2, 0);
+    plan.weight_decay = fmax(options->weight_decay, 0);
+    plan.dropout = fmax(options->dropout, 0);
+    if (!miniml_model_has_code(model))
+        plan.masking_noise = fmax(options->masking_noise, 0);
+    return plan;
 }
 
 miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *sample, size_t rows,

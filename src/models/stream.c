@@ -36,6 +36,8 @@ static miniml_status take_pass(miniml_fit *fit, miniml_error *error) {
         miniml_checkpoint_clear(&model->checkpoint);
         model->checkpoint = fresh;
     }
+    miniml_release(model->checkpoint.learner); /* the optimiser may no longer suit it */
+    model->checkpoint.learner = NULL;
     summary->history = history;
     summary->history_count = summary->best_epoch = 1;
     summary->stage_count = 0;

@@ -3,7 +3,7 @@
 #include "base/maths.h"
 #include "base/sort.h"
 
-#define SPARSE_SHARE 64  /* rows sleep if they have at most one input in so many */
+#define SPARSE_SHARE 64 /* rows sleep if they have at most one input in so many */
 #define NARROWEST_SLEEPER 256
 #define JUDGED_ROWS 256
 #define MIXED_WIDTH 32
@@ -25,7 +25,7 @@ double miniml_present_inputs(const miniml_model *model, const miniml_subset *sam
     if (input->width < NARROWEST_SLEEPER || model->options.gaussian_noise > 0 ||
         is_classic(model) || miniml_model_follows_table_plan(model))
         return 0;
-    const size_t rows = sample ? miniml_min(sample->count, JUDGED_ROWS) : 0;
+    const size_t rows = miniml_min(sample->count, JUDGED_ROWS);
     double present = 0;
     for (size_t r = 0; r < rows; r++) {
         const miniml_batch row = {sample, (size_t)((uint64_t)r * sample->count / rows), 1};
@@ -47,6 +47,7 @@ size_t miniml_words_width(const miniml_transform *input) {
 bool miniml_start_asleep(const miniml_fit *fit, const miniml_network *member) {
     const miniml_model *model = fit->model;
     if (miniml_model_has_code(model) || model->options.initial_deviation >= 0 ||
+        (fit->rows.count == 0 && !miniml_model_reads_words(model)) ||
         miniml_present_inputs(model, &fit->rows) == 0)
         return false;
     for (size_t o = 0; member->depth > 1 && o < member->layers[0].outputs; o++)

@@ -9,7 +9,7 @@
 bool miniml_model_reads_words(const miniml_model *model);
 
 /* The inputs that the mean row has, if the first layer should sleep on rows like these; else 0.
- * With no `sample`, it says only whether anything forbids that. */
+ * With no rows, it says only whether anything forbids that. */
 double miniml_present_inputs(const miniml_model *model, const miniml_subset *sample);
 
 /* The automatic hidden layer for these inputs; 0 for none. */

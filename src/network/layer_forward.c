@@ -98,9 +98,10 @@ void miniml_layer_forward(const miniml_network *network, size_t index,
     };
     output->cells.rows = rows;
     output->sparse = false;
-    team = input->listed ? miniml_team_for(team, 4 * (double)input->lists.starts[rows] *
-                                                     (double)layer->outputs)
-                         : miniml_layer_team(team, layer, rows);
+    team =
+        input->listed
+            ? miniml_team_for(team, 4 * (double)input->lists.starts[rows] * (double)layer->outputs)
+            : miniml_layer_team(team, layer, rows);
     miniml_cover(team, rows, layer->outputs, kernels->panel, forward_patch, &job);
     if (softmax)
         kernels->activate(&output->cells, NULL, activation);

@@ -4,11 +4,15 @@
 
 #include <string.h>
 
+#define TAME_SQUARE 1e16F /* two such multiply to far less than a float can hold */
 #define MEASURED_ROWS 128 /* a good batch for a pass that does not learn */
 
-static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
-    const miniml_network *network = pass->objective.network;
-    const size_t rows = pass->capacity;
+void miniml_pass_take(miniml_pass *pass, miniml_arena *arena, const miniml_objective *objective,
+                      size_t capacity, size_t entries, miniml_team *team) {
+    const miniml_network *network = objective->network;
+    const size_t rows = pass->capacity = capacity;
+    pass->objective = *objective;
+    pass->entries = entries;
     size_t strides[2] = {0, 0};
     if (network->curves.inputs) {
         miniml_features_take(&pass->features, arena, &network->curves, rows);
@@ -41,13 +45,10 @@ static void lay_out(miniml_pass *pass, miniml_arena *arena, miniml_team *team) {
 bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
                       size_t entries, const miniml_allocator *allocator, miniml_team *team) {
     miniml_arena arena = {NULL, 0};
-    pass->objective = *objective;
-    pass->capacity = capacity;
-    pass->entries = entries;
-    lay_out(pass, &arena, team);
+    miniml_pass_take(pass, &arena, objective, capacity, entries, team);
     pass->memory = miniml_allocate(allocator, arena.used, 1);
     arena = (miniml_arena){pass->memory, 0};
-    lay_out(pass, &arena, team);
+    miniml_pass_take(pass, &arena, objective, capacity, entries, team);
     return pass->memory != NULL;
 }
 
@@ -71,7 +72,8 @@ static bool reconstructs_a_code(const miniml_objective *objective,
     return objective->frozen > 0 && !examples->classes && !examples->y;
 }
 
-static void run_forward(miniml_pass *pass, const miniml_examples *examples, miniml_batch batch,
+/* False if a cell could not be scaled. */
+static bool run_forward(miniml_pass *pass, const miniml_examples *examples, miniml_batch batch,
                         const miniml_step *step) {
     const miniml_objective *objective = &pass->objective;
     const miniml_network *network = objective->network;
@@ -84,8 +86,9 @@ static void run_forward(miniml_pass *pass, const miniml_examples *examples, mini
                               objective->input->kind == MINIML_SCALE_TFIDF && !noisy}
              : none;
 
-    miniml_batch_load(network->curves.inputs ? &pass->features.scaled : &pass->activations[0],
-                      batch, objective->input, network, 0, noisy ? none : noise, team);
+    const bool scaled =
+        miniml_batch_load(network->curves.inputs ? &pass->features.scaled : &pass->activations[0],
+                          batch, objective->input, network, 0, noisy ? none : noise, team);
     if (network->curves.inputs) {
         miniml_features_squash(network, &pass->features);
         miniml_curves_forward(network, &pass->features, &pass->activations[0]);
@@ -109,6 +112,7 @@ static void run_forward(miniml_pass *pass, const miniml_examples *examples, mini
                              sums ? MINIML_ACTIVATION_LINEAR : network->layers[i].activation,
                              dropout_after(objective, step, i), team);
     }
+    return scaled;
 }
 
 typedef struct loss_job {
@@ -211,6 +215,31 @@ double miniml_pass_run(miniml_pass *pass, const miniml_examples *examples, size_
     return sum;
 }
 
+/* Whether the values of a batch of one row are small enough to be factors of a gradient. */
+static bool is_tame(const miniml_kernels *kernels, const miniml_activations *row) {
+    const miniml_cells values =
+        row->listed ? (miniml_cells){row->lists.values, 1, row->lists.starts[1], 0} : row->cells;
+    float square = 0;
+    kernels->dots(&(miniml_cells){&square, 1, 1, 1}, &values, &values);
+    return square <= TAME_SQUARE;
+}
+
+bool miniml_pass_learn_row(miniml_pass *pass, const miniml_examples *example, const float *targets,
+                           const miniml_step *step) {
+    const miniml_network *network = pass->objective.network;
+    bool tame = run_forward(pass, example, (miniml_batch){&example->x, 0, 1}, step);
+    loss_rows(&(loss_job){pass, example, 0, step->row_weight, step->smoothing}, 0, 1, 0);
+    const miniml_cells deltas = deltas_of(pass, network->depth - 1);
+    for (size_t o = 0; targets && o < deltas.width; o++)
+        deltas.values[o] = isnan(targets[o]) ? 0 : deltas.values[o];
+    tame = tame && pass->losses[0] <= TAME_SQUARE;
+    for (size_t i = 0; i <= network->depth; i++)
+        tame = tame && is_tame(network->kernels, &pass->activations[i]);
+    if (tame)
+        run_backward(pass, step);
+    return tame;
+}
+
 double miniml_pass_measure(miniml_pass *pass, const miniml_examples *examples) {
     const size_t count = examples->x.count;
     double sum = 0;
@@ -225,8 +254,8 @@ miniml_status miniml_objective_measure(const miniml_objective *objective,
                                        const miniml_allocator *allocator, miniml_team *team,
                                        double *loss, miniml_error *error) {
     miniml_pass pass;
-    if (!miniml_pass_init(&pass, objective, miniml_min(MEASURED_ROWS, examples->x.count), 0, allocator,
-                          team))
+    if (!miniml_pass_init(&pass, objective, miniml_min(MEASURED_ROWS, examples->x.count), 0,
+                          allocator, team))
         return MINIML_NO_MEMORY(error);
     *loss = miniml_pass_measure(&pass, examples);
     miniml_release(pass.memory);

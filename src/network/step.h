@@ -20,8 +20,8 @@ typedef struct miniml_objective {
 /* An objective with the memory for its batches. */
 typedef struct miniml_pass {
     miniml_objective objective;
-    size_t capacity;          /* rows */
-    size_t entries;           /* if not 0, batches are lists this long, and the first layer sleeps */
+    size_t capacity; /* rows */
+    size_t entries;  /* if not 0, batches are lists this long, and the first layer sleeps */
     miniml_present present;
     miniml_features features; /* this and the next two are for curves */
     miniml_cells feature_deltas;
@@ -33,6 +33,9 @@ typedef struct miniml_pass {
     void *memory;            /* all of the above; release it when done */
 } miniml_pass;
 
+/* The first takes its memory from an arena, and leaves `memory` alone. */
+void miniml_pass_take(miniml_pass *pass, miniml_arena *arena, const miniml_objective *objective,
+                      size_t capacity, size_t entries, miniml_team *team);
 bool miniml_pass_init(miniml_pass *pass, const miniml_objective *objective, size_t capacity,
                       size_t entries, const miniml_allocator *allocator, miniml_team *team);
 
@@ -56,6 +59,11 @@ typedef struct miniml_step {
 /* Returns the batch's weighted sum of losses. With a `step`, the network then learns from it. */
 double miniml_pass_run(miniml_pass *pass, const miniml_examples *examples, size_t first,
                        size_t count, const miniml_step *step);
+
+/* Learns from the one example, but not for the outputs whose `targets`, which may be NULL, are NaN.
+ * A row so large that the optimiser could overflow teaches nothing, and gives false. */
+bool miniml_pass_learn_row(miniml_pass *pass, const miniml_examples *example, const float *targets,
+                           const miniml_step *step);
 
 /* The weighted mean loss of all the examples. */
 double miniml_pass_measure(miniml_pass *pass, const miniml_examples *examples);

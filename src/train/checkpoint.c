@@ -61,7 +61,7 @@ bool miniml_checkpoint_suit(miniml_checkpoint *checkpoint, const miniml_plan *pl
 
 miniml_step miniml_checkpoint_step(const miniml_checkpoint *checkpoint, const miniml_plan *plan,
                                    const miniml_network *network, size_t member, uint64_t step,
-                                   size_t rows) {
+                                   double rows) {
     float *second = checkpoint->arrays[MINIML_SECOND_MOMENT];
     miniml_step made = miniml_plan_step(plan, step, checkpoint->planned_steps, rows);
     made.key = miniml_key(miniml_member_seed(plan->seed, member), MINIML_FOR_NOISE, step);

@@ -54,7 +54,7 @@ bool miniml_checkpoint_suit(miniml_checkpoint *checkpoint, const miniml_plan *pl
 /* A member's step on `rows` rows: all of it but `row_weight`. */
 miniml_step miniml_checkpoint_step(const miniml_checkpoint *checkpoint, const miniml_plan *plan,
                                    const miniml_network *network, size_t member, uint64_t step,
-                                   size_t rows);
+                                   double rows);
 
 /* Clear the copy whether or not there is memory for it. */
 bool miniml_checkpoint_copy(miniml_checkpoint *copy, const miniml_checkpoint *checkpoint,

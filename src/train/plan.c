@@ -35,7 +35,7 @@ static double correction_at(const miniml_plan *plan, uint64_t step) {
 }
 
 static miniml_update update_at(const miniml_plan *plan, uint64_t step, uint64_t planned,
-                               size_t rows) {
+                               double rows) {
     double rate = rate_at(plan, step, planned);
     miniml_update update = {.optimizer = plan->optimizer,
                             .momentum = (float)plan->momentum,
@@ -45,7 +45,7 @@ static miniml_update update_at(const miniml_plan *plan, uint64_t step, uint64_t 
     if (plan->optimizer == MINIML_OPTIMIZER_ADAMW) {
         const double correction = correction_at(plan, step);
         rate *= correction / (1 - miniml_power(plan->momentum, step + 1));
-        update.epsilon = (float)((EPSILON + plan->damping / (double)rows) * correction);
+        update.epsilon = (float)((EPSILON + plan->damping / rows) * correction);
     }
     update.rate = (float)rate;
     return update;
@@ -59,15 +59,14 @@ static miniml_sleep sleep_at(const miniml_plan *plan, uint64_t step, uint64_t pl
     const double l2 = (double)update->l2;
     const double corrected = adapts ? l2 * correction_at(plan, step) : 0;
     const double plain = plan->weight_decay + (adapts ? 0 : l2 / (1 - plan->momentum));
-    return (miniml_sleep){
-        .now = time_at(plan, step, planned),
-        .next = time_at(plan, step + 1, planned),
-        .decay = {(float)(rate * plain), (float)(rate * corrected), (float)corrected,
-                  update->epsilon}};
+    return (miniml_sleep){.now = time_at(plan, step, planned),
+                          .next = time_at(plan, step + 1, planned),
+                          .decay = {(float)(rate * plain), (float)(rate * corrected),
+                                    (float)corrected, update->epsilon}};
 }
 
 miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned,
-                             size_t rows) {
+                             double rows) {
     miniml_step made = {.masking = (float)plan->masking_noise,
                         .gaussian = (float)plan->gaussian_noise,
                         .dropout = (float)plan->dropout,

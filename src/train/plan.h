@@ -42,6 +42,6 @@ static inline bool miniml_plan_keeps_clocks(const miniml_plan *plan) {
 
 /* What the plan does at step `step` of `planned`, on `rows` rows, but for what differs among
  * members. */
-miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned, size_t rows);
+miniml_step miniml_plan_step(const miniml_plan *plan, uint64_t step, uint64_t planned, double rows);
 
 #endif

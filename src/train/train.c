@@ -197,7 +197,9 @@ static void order_rows(const session *s, member *m, uint64_t step) {
     m->shuffled.x.rows = m->order;
 }
 
-static miniml_step step_of(const session *s, const member *m, uint64_t step, size_t rows) {
+/* A row of weight 2 counts twice, but none for less than once. */
+static miniml_step step_of(const session *s, const member *m, uint64_t step, size_t count) {
+    const double rows = (double)count * fmax(1, m->total_weight / (double)m->shuffled.x.count);
     return miniml_checkpoint_step(s->checkpoint, &s->trainer->plan, &m->network,
                                   (size_t)(m - s->members), step, rows);
 }
