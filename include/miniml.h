@@ -464,6 +464,12 @@ MINIML_API miniml_status miniml_classifier_partial_fit(miniml_classifier *classi
                                                        const miniml_matrix *x, const int *labels,
                                                        miniml_error *error);
 
+/* Adds a class, which is never the answer until it has been learned. If the labels came from a file
+ * as text, `label` is the next number and `name` its text; otherwise `name` is NULL. As after a
+ * fit, scratch memory and records must be made anew. */
+MINIML_API miniml_status miniml_classifier_add_class(miniml_classifier *classifier, int label,
+                                                     const char *name, miniml_error *error);
+
 MINIML_API miniml_status miniml_classifier_predict(const miniml_classifier *classifier,
                                                    const miniml_matrix *x, int *labels,
                                                    miniml_error *error);
@@ -680,6 +686,16 @@ MINIML_API miniml_status miniml_model_create(miniml_model **model, const miniml_
                                              miniml_error *error); /* of the preset's kind */
 MINIML_API void miniml_model_free(miniml_model *model);
 
+/* A model with random weights that is ready to run and learn, made with no data and so with no
+ * scaling. `outputs` counts a regressor's targets, a classifier's labels from 0, or the inputs. */
+MINIML_API miniml_status miniml_model_create_shaped(miniml_model **model, size_t inputs,
+                                                    size_t outputs, const miniml_options *options,
+                                                    miniml_error *error);
+
+/* What saving and loading the model would give, far faster. */
+MINIML_API miniml_status miniml_model_copy(miniml_model **copy, const miniml_model *model,
+                                           miniml_error *error);
+
 /* The same object under its own type; NULL if it is of another kind. */
 MINIML_API miniml_classifier *miniml_model_classifier(const miniml_model *model);
 MINIML_API miniml_regressor *miniml_model_regressor(const miniml_model *model);
@@ -843,6 +859,15 @@ MINIML_API const char *miniml_record_unseen(const miniml_record *record, size_t 
 /* As miniml_model_run_row. */
 MINIML_API miniml_status miniml_record_run(miniml_record *record, miniml_output output,
                                            float *result, miniml_error *error);
+
+/* One step on one row; see docs/words-and-streams.md. `targets` are a regressor's, or a
+ * classifier's one index in `classes`, or NULL. A NaN leaves its output alone. Only the first call
+ * allocates. */
+MINIML_API miniml_status miniml_model_learn_row(miniml_model *model, const float *row,
+                                                const float *targets, miniml_error *error);
+MINIML_API miniml_status miniml_model_learn_sparse_row(miniml_model *model, const uint32_t *indexes,
+                                                       const float *values, size_t count,
+                                                       const float *targets, miniml_error *error);
 
 /* ---- Model files: safetensors; see docs/model-format.md -------------------------------------- */
 

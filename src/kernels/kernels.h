@@ -76,6 +76,18 @@ typedef struct miniml_mask {
     size_t step;
 } miniml_mask;
 
+/* For a mask of one row. */
+static inline void miniml_mask_put(miniml_mask mask, size_t column, bool marked) {
+    mask.words[column / MINIML_WORD * mask.step] |= (uint64_t)marked << column % MINIML_WORD;
+}
+
+/* Rows as lists of their non-zero cells, in order: row r's are from starts[r] to starts[r + 1]. */
+typedef struct miniml_lists {
+    size_t *starts;
+    uint32_t *columns;
+    float *values;
+} miniml_lists;
+
 /* Memory that the next work needs, to be fetched bit by bit behind the arithmetic of this. */
 typedef struct miniml_ahead {
     const float *starts[3];
@@ -153,6 +165,12 @@ typedef struct miniml_update {
     float shrink; /* multiplies the weight first */
 } miniml_update;
 
+/* In each step with no gradient, a weight w whose second moment is v loses this share of itself:
+ * share + adaptive / (sqrt(v) + l2 x |w| + epsilon). */
+typedef struct miniml_decay {
+    float share, adaptive, l2, epsilon;
+} miniml_decay;
+
 typedef enum miniml_criterion {
     MINIML_CRITERION_SQUARED,  /* half the summed squares, of outputs */
     MINIML_CRITERION_LOGISTIC, /* cross-entropy of the sigmoid of each sum */
@@ -195,6 +213,10 @@ struct miniml_kernels {
     void (*collect)(const miniml_cells *cells, const uint64_t *words, const float *lanes);
     /* c(r, j) = row r of a times row j of b. None of the three needs padding or alignment. */
     void (*dots)(const miniml_cells *c, const miniml_cells *a, const miniml_cells *b);
+    /* `multiply` and `dots` for listed rows. The first takes padded rows of b and c. */
+    void (*multiply_lists)(const miniml_cells *c, const miniml_lists *a, const float *b,
+                           size_t b_step);
+    void (*dot_lists)(const miniml_cells *c, const miniml_lists *a, const miniml_cells *b);
 
     /* Moving cells at any alignment. Both fill each row of `to` with zeros up to a whole line. */
     void (*copy)(const miniml_cells *to, const float *from, size_t from_step);
@@ -218,6 +240,12 @@ struct miniml_kernels {
     /* `count` is a whole number of lines. Only AdamW needs `second`. */
     void (*update)(const miniml_update *update, const float *gradient, float *weights, float *first,
                    float *second, size_t count);
+    /* Row r of the gradient is for row rows[r] of the arrays, which have its stride. */
+    void (*update_rows)(const miniml_update *update, const miniml_cells *gradient,
+                        const uint32_t *rows, float *weights, float *first, float *second);
+    /* Weight i of whole lines takes steps[i x steps_step] steps, where `steps_step` is 0 or 1. */
+    void (*decay)(const miniml_decay *decay, const float *steps, size_t steps_step, float *weights,
+                  const float *second, size_t count);
 
     /* Curves; see network/curves.h. A row of `to` or `deltas` has the first curves of the columns
      * of `x` and then the second, and `rises` and their `gradient` have a row for each ramp of

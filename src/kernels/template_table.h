@@ -12,6 +12,8 @@
 #include "kernels/template_rows.h"
 #include "kernels/template_update.h"
 
+#include "kernels/template_lists.h"
+
 const miniml_kernels KERNEL_TABLE = {
     .name = ISA_NAME,
     .lanes = LANES,
@@ -21,6 +23,8 @@ const miniml_kernels KERNEL_TABLE = {
     .multiply_sampled = multiply_sampled,
     .collect = collect,
     .dots = dots,
+    .multiply_lists = multiply_lists,
+    .dot_lists = dot_lists,
     .copy = copy_cells,
     .transpose = transpose_cells,
     .mark = mark,
@@ -30,6 +34,8 @@ const miniml_kernels KERNEL_TABLE = {
     .differentiate = differentiate,
     .loss = loss,
     .update = update_weights,
+    .update_rows = update_rows,
+    .decay = decay_weights,
     .squash = squash,
     .trace = trace,
     .retrace = retrace,

@@ -40,6 +40,7 @@ static inline bool miniml_swapping_pays(size_t rows, size_t depth, size_t width,
 /* Skipping zeros: Zen 4 with AVX-512, on word counts and images. */
 #define MINIML_MARKED_WIDTH 48 /* in a narrower row, finding the zeros costs more than it saves */
 #define MINIML_SPAN_MARKS 24   /* marks to a row that are worth reloading its sums for */
+#define MINIML_LISTED_SHARE 8  /* sparse rows are predicted from lists up to one cell in so many */
 
 /* Whether `rows` rows, with this share of non-zeros, should skip the zeros on the way to `vectors`
  * vectors of outputs. A row that skips takes as long for one vector as for eight. */

@@ -2,6 +2,7 @@
 #include "models/fit.h"
 
 #include "base/random.h"
+#include "models/words.h"
 
 #include <string.h>
 
@@ -85,8 +86,10 @@ static void draft_predictor(blueprint *plan, const miniml_fit *fit, size_t answe
     else if (plan->is_table || plan->curves.inputs)
         for (size_t i = 0; i < MINIML_TABLE_LAYERS; i++)
             add_layer(plan, MINIML_TABLE_WIDTH, options->activation);
-    else
+    else if (fit->model->input.words == 0 || encoder)
         add_layer(plan, PLAIN_WIDTH, options->activation);
+    else if (miniml_words_width(&fit->model->input) > 0)
+        add_layer(plan, miniml_words_width(&fit->model->input), options->activation);
     add_layer(plan, miniml_head_units(fit->model->head.kind, answers, last), last);
 }
 
@@ -240,7 +243,7 @@ static void draw_member(const miniml_fit *fit, size_t member) {
             miniml_settle(&deviation, miniml_table_deviation(&network, i));
         if (encoder && i < encoder->network.depth)
             miniml_network_copy_layer(&network, i, &encoder->network, i);
-        else
+        else if (i > 0 || !miniml_start_asleep(fit, &network))
             miniml_network_draw(&network, i, deviation, seed);
     }
     if (network.curves.inputs)
@@ -277,4 +280,48 @@ miniml_status miniml_fit_start_at_base(miniml_fit *fit, miniml_error *error) {
     for (size_t m = 1; m < network->members; m++)
         memcpy(biases + m * network->size, biases, fit->model->head.units * sizeof *biases);
     return MINIML_OK;
+}
+
+static miniml_status design_shape(miniml_model *model, size_t inputs, size_t outputs,
+                                  miniml_error *error) {
+    const miniml_options *options = &model->options;
+    const int scale = options->scale == MINIML_AUTO ? MINIML_SCALE_NONE : options->scale;
+    if ((scale != MINIML_SCALE_NONE && scale != MINIML_SCALE_TFIDF) || options->curves > 0 ||
+        model->head.kind == MINIML_KIND_PCA)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "a PCA, curves and any scaling but none or tfidf need data; fit or "
+                           "prepare the model instead");
+    if (inputs - 1 >= MINIML_MAX_SIDE || (miniml_model_has_code(model) && outputs != inputs))
+        return MINIML_FAIL(error, MINIML_ERROR_SHAPE,
+                           "this %s cannot have %zu inputs and %zu outputs",
+                           miniml_kind_name((int)model->head.kind), inputs, outputs);
+    MINIML_TRY(
+        miniml_transform_init(&model->input, &model->runtime.allocator, scale, inputs, error));
+    const miniml_fit fit = {.model = model, .original = model};
+    const size_t classes = model->head.kind == MINIML_KIND_CLASSIFIER ? outputs : 0;
+    blueprint plan = {.width = inputs};
+    if (miniml_model_has_code(model))
+        MINIML_TRY(draft_autoencoder(&plan, model, error));
+    else
+        draft_predictor(&plan, &fit, outputs, output_activation(model, classes));
+    const miniml_architecture architecture = {.layers = plan.layers,
+                                              .depth = plan.depth,
+                                              .encoder_layers = plan.code,
+                                              .class_count = classes,
+                                              .members = options->members};
+    MINIML_TRY(miniml_model_shape(model, &architecture, error));
+    for (size_t m = 0; m < model->network.members; m++)
+        draw_member(&fit, m);
+    return MINIML_OK;
+}
+
+miniml_status miniml_model_create_shaped(miniml_model **model, size_t inputs, size_t outputs,
+                                         const miniml_options *options, miniml_error *error) {
+    MINIML_TRY(miniml_model_create(model, options, error));
+    const miniml_status status = design_shape(*model, inputs, outputs, error);
+    if (status) {
+        miniml_model_free(*model);
+        *model = NULL;
+    }
+    return status;
 }

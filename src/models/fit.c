@@ -1,6 +1,7 @@
 /* A fit from new weights. */
 #include "models/fit.h"
 
+#include "models/words.h"
 #include "train/pretrain.h"
 
 /* Runs the stages before the last, if there are any. */
@@ -28,6 +29,7 @@ miniml_status miniml_fit_afresh(miniml_fit *fit, miniml_error *error) {
         return miniml_prepare(fit, error);
     MINIML_TRY(miniml_fit_design(fit, true, error));
     MINIML_TRY(miniml_fit_hold_out(fit, error));
+    MINIML_TRY(miniml_weigh_words(fit, error));
     MINIML_TRY(miniml_fit_start_at_base(fit, error));
     miniml_fit_plan(fit);
 

@@ -55,6 +55,8 @@ miniml_status miniml_fit_draft(miniml_model *model, miniml_procedure *procedure,
 void *miniml_fit_allocate(miniml_fit *fit, size_t count, size_t size);
 void miniml_fit_close(miniml_fit *fit);
 
+miniml_objective miniml_model_objective(const miniml_model *model);
+
 /* Sets up all of the trainer but its plan, with this share of the rows held out. */
 miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error);
 
@@ -144,5 +146,8 @@ double miniml_default_validation(const miniml_model *model, size_t rows);
  * a stream of them. */
 miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *sample, size_t rows,
                                 double weight, bool streams);
+
+/* The plan for learning one row at a time. */
+miniml_plan miniml_row_plan(const miniml_model *model);
 
 #endif

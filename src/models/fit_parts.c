@@ -125,6 +125,16 @@ static miniml_status hold_out(miniml_fit *fit, miniml_split *splits, double shar
     return MINIML_OK;
 }
 
+miniml_objective miniml_model_objective(const miniml_model *model) {
+    const bool frozen = model->options.freeze_encoder && !miniml_model_has_code(model);
+    return (miniml_objective){.network = &model->network,
+                              .input = &model->input,
+                              .head = &model->head,
+                              .frozen = frozen ? model->encoder_layers : 0,
+                              .code = model->encoder_layers,
+                              .loss = model->options.loss};
+}
+
 miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error) {
     miniml_model *model = fit->model;
     const miniml_options *options = &model->options;
@@ -140,11 +150,9 @@ miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *erro
     for (size_t i = 0; i < model->network.members; i++)
         splits[i] = (miniml_split){fit->examples, fit->held_out};
 
-    const bool frozen = options->freeze_encoder && !miniml_model_has_code(model);
     fit->trainer = (miniml_trainer){
         .runtime = &model->runtime,
-        .objective = {&model->network, &model->input, &model->head,
-                      frozen ? model->encoder_layers : 0, model->encoder_layers, options->loss},
+        .objective = miniml_model_objective(model),
         .splits = splits,
         .observer = {options->progress, options->progress_context, 0, 1},
         .checkpoint = &model->checkpoint,

@@ -12,12 +12,20 @@ static size_t state_arrays(const miniml_model *model, int pause) {
     return miniml_pause_arrays(pause, model->checkpoint.arrays[MINIML_MEAN_WEIGHTS] != NULL);
 }
 
+static float *clocks_of(const miniml_model *model, int pause) {
+    return state_arrays(model, pause) ? model->checkpoint.clocks : NULL;
+}
+
 int miniml_model_format(const miniml_model *model, int pause) {
     const bool plain = !model->input.lows && !has_own_fills(model) && model->network.members == 1 &&
                        !model->network.curves.inputs &&
                        model->head.activation != MINIML_ACTIVATION_EXP &&
                        state_arrays(model, pause) < MINIML_STATE_ARRAYS;
+<<<<<<< Updated upstream
     return plain ? miniml_schema_version(model->schema) : 2;
+=======
+    return plain && !clocks_of(model, pause) ? 1 : 2;
+>>>>>>> Stashed changes
 }
 
 /* A table of `rows` x `columns` floats or, with no rows, a vector. */
@@ -36,7 +44,7 @@ static void describe_table(miniml_part *part, const char *prefix, table t) {
 }
 
 /* What all members share. If there is no such part, `index` is left past them. */
-static bool shared_part(const miniml_model *model, size_t *index, miniml_part *part) {
+static bool shared_part(const miniml_model *model, int pause, size_t *index, miniml_part *part) {
     const miniml_transform *input = &model->input, *target = &model->head.target;
     const miniml_curves *curves = &model->network.curves;
     const table tables[] = {
@@ -47,6 +55,7 @@ static bool shared_part(const miniml_model *model, size_t *index, miniml_part *p
         {"input.low", input->lows, 0, input->width},
         {"input.high", input->highs, 0, input->width},
         {"input.fill", has_own_fills(model) ? input->fills : NULL, 0, input->width},
+        {"clocks", clocks_of(model, pause), 0, model->checkpoint.clock_count},
         {"curves.columns", curves->columns, 0, curves->count},
         {"curves.knots", curves->knots, MINIML_RAMPS + 1, curves->count},
         {"curves.means", curves->means, MINIML_RAMPS, curves->count}};
@@ -91,7 +100,7 @@ bool miniml_model_part(const miniml_model *model, int pause, size_t index, minim
     static const char prefixes[][16] = {"", "first_moment.", "second_moment.", "latest.", "mean."};
     const miniml_network *network = &model->network;
     *part = (miniml_part){.members = 1};
-    if (shared_part(model, &index, part))
+    if (shared_part(model, pause, &index, part))
         return true;
     const size_t parts =
         2 * network->depth + (network->curves.inputs > 0) + (network->curves.count > 0);

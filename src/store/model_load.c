@@ -141,6 +141,10 @@ static miniml_status rebuild(miniml_model **model, loading *job, const char *byt
         MINIML_TRY(miniml_checkpoint_read(made, job->objects[CHECKPOINT],
                                           miniml_safetensors_find(&job->file, "mean.0.weight"),
                                           error));
+    if (miniml_safetensors_find(&job->file, "clocks") &&
+        !miniml_checkpoint_set_clocks(&made->checkpoint, made->network.members * made->input.width,
+                                      0, allocator))
+        return MINIML_NO_MEMORY(error);
     miniml_transform_adopt(&made->input, made->schema);
     if (miniml_safetensors_find(&job->file, "input.low"))
         miniml_transform_add_bounds(&made->input);

@@ -38,7 +38,7 @@ static double run(miniml_pass *pass, const problem *p, float *gradient) {
 static void open_pass(miniml_pass *pass, miniml_objective *objective, const miniml_model *model) {
     *objective = (miniml_objective){
         .network = &model->network, .input = &model->input, .head = &model->head};
-    ASSERT_THAT(miniml_pass_init(pass, objective, ROWS, &model->runtime.allocator, NULL));
+    ASSERT_THAT(miniml_pass_init(pass, objective, ROWS, 0, &model->runtime.allocator, NULL));
 }
 
 static double curve_at(const miniml_network *network, size_t curve, size_t index, double x) {
