@@ -1,12 +1,15 @@
-/* Watches a stream of sensor readings for faults. An autoencoder learns what healthy readings look
- * like, and a reading that it cannot reconstruct raises an alarm. The readings are simulated, so
- * this needs no files.
+/* Watches a stream of sensor readings for faults. A detector learns what healthy readings look
+ * like, raises an alarm at one that is unusual, and names the sensor. The readings are simulated,
+ * so this needs no files.
  */
 #include <miniml.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { SENSORS = 6, HEALTHY_ROWS = 4000, STREAM_ROWS = 2000, FAULT_EVERY = 200 };
+
+static const char *const names[SENSORS] = {"speed",   "flow",        "pressure",
+                                           "current", "temperature", "vibration"};
 
 /* From 0 to 1, and the same on every machine. */
 static float draw(uint32_t *state) {
@@ -18,36 +21,35 @@ static float draw(uint32_t *state) {
 static void read_sensors(uint32_t *state, float reading[SENSORS]) {
     float speed = 1 + draw(state);
     float load = 1 + draw(state);
-    reading[0] = 1500 * speed;          /* revolutions a minute */
-    reading[1] = 40 * speed / load;     /* flow */
-    reading[2] = speed * speed * load;  /* pressure */
-    reading[3] = 6 * speed * load;      /* current */
-    reading[4] = 30 + 10 * load * load; /* temperature */
-    reading[5] = 0.2F * (speed + load); /* vibration */
+    reading[0] = 1500 * speed;
+    reading[1] = 40 * speed / load;
+    reading[2] = speed * speed * load;
+    reading[3] = 6 * speed * load;
+    reading[4] = 30 + 10 * load * load;
+    reading[5] = 0.2F * (speed + load);
     for (size_t i = 0; i < SENSORS; i++)
         reading[i] *= 0.99F + 0.02F * draw(state);
 }
 
-static int learn(miniml_autoencoder **autoencoder, uint32_t *state, miniml_error *error) {
+static int learn(miniml_autoencoder **detector, uint32_t *state, miniml_error *error) {
     static float healthy[HEALTHY_ROWS * SENSORS];
     for (size_t row = 0; row < HEALTHY_ROWS; row++)
         read_sensors(state, &healthy[row * SENSORS]);
 
     miniml_matrix *x = NULL;
     miniml_options options;
-    miniml_options_init(&options, MINIML_PRESET_AUTOENCODER);
-    options.validation = 0.25; /* the alarm's threshold comes from rows that it did not train on */
+    miniml_options_init(&options, MINIML_PRESET_DETECTOR);
+    options.false_alarms = 0.001;
 
-    int failed = miniml_options_set(&options, "layers", "32,2", error) ||
-                 miniml_matrix_view(&x, healthy, HEALTHY_ROWS, SENSORS, SENSORS, NULL, error) ||
-                 miniml_autoencoder_create(autoencoder, &options, error) ||
-                 miniml_autoencoder_fit(*autoencoder, x, error);
+    int failed = miniml_matrix_view(&x, healthy, HEALTHY_ROWS, SENSORS, SENSORS, NULL, error) ||
+                 miniml_autoencoder_create(detector, &options, error) ||
+                 miniml_autoencoder_fit(*detector, x, error);
     miniml_matrix_free(x);
     return failed;
 }
 
 static int watch(const miniml_model *model, uint32_t *state, void *scratch, miniml_error *error) {
-    double threshold = miniml_model_summary(model)->thresholds[2]; /* the 99.9th percentile */
+    double threshold = miniml_model_summary(model)->threshold;
     int caught = 0;
     int false_alarms = 0;
 
@@ -61,12 +63,20 @@ static int watch(const miniml_model *model, uint32_t *state, void *scratch, mini
 
         if (miniml_model_run_row(model, MINIML_OUTPUT_ERROR, reading, &score, scratch, error))
             return 1;
-        if ((double)score > threshold) {
-            printf("reading %4d: error %.4f is above %.4f%s\n", row, (double)score, threshold,
-                   faulty ? "" : " (a false alarm)");
-            caught += faulty;
-            false_alarms += !faulty;
-        }
+        if ((double)score <= threshold)
+            continue;
+
+        float shares[SENSORS];
+        if (miniml_model_run_row(model, MINIML_OUTPUT_ERROR_SHARES, reading, shares, scratch,
+                                 error))
+            return 1;
+        size_t worst = 0;
+        for (size_t i = 1; i < SENSORS; i++)
+            worst = shares[i] > shares[worst] ? i : worst;
+        printf("reading %4d: error %.1f is above %.1f, most of all from %s%s\n", row, (double)score,
+               threshold, names[worst], faulty ? "" : " (a false alarm)");
+        caught += faulty;
+        false_alarms += !faulty;
     }
     printf("faults=%d caught=%d false_alarms=%d\n", STREAM_ROWS / FAULT_EVERY, caught,
            false_alarms);
@@ -74,13 +84,13 @@ static int watch(const miniml_model *model, uint32_t *state, void *scratch, mini
 }
 
 int main(void) {
-    miniml_autoencoder *autoencoder = NULL;
+    miniml_autoencoder *detector = NULL;
     miniml_error error = {MINIML_ERROR_MEMORY, "out of memory"}; /* stands if malloc fails */
     uint32_t state = 1;
 
-    int failed = learn(&autoencoder, &state, &error);
+    int failed = learn(&detector, &state, &error);
     if (!failed) {
-        const miniml_model *model = miniml_autoencoder_model(autoencoder);
+        const miniml_model *model = miniml_autoencoder_model(detector);
         void *scratch = malloc(miniml_model_scratch_size(model));
         failed = !scratch || watch(model, &state, scratch, &error);
         free(scratch);
@@ -88,6 +98,6 @@ int main(void) {
     if (failed)
         fprintf(stderr, "%s\n", error.message);
 
-    miniml_autoencoder_free(autoencoder);
+    miniml_autoencoder_free(detector);
     return failed;
 }

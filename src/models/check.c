@@ -59,6 +59,12 @@ static miniml_status check_options(const miniml_model *model, miniml_error *erro
     if (model->options.balanced && model->head.kind != MINIML_KIND_CLASSIFIER)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "the option \"balanced\" weights classes, which only a classifier has");
+    if (model->options.false_alarms > 0 && model->head.kind != MINIML_KIND_AUTOENCODER)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "the option \"false_alarms\" is for a detector or an autoencoder");
+    if (model->options.pretrain > MINIML_PRETRAIN_NONE && miniml_model_detects(model))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "the option \"pretrain\" is for an autoencoder with a code");
     return MINIML_OK;
 }
 

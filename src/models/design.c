@@ -31,6 +31,8 @@ static bool can_start_as_pca(const miniml_model *model) {
 int miniml_model_pretraining(const miniml_model *model) {
     if (model->head.kind != MINIML_KIND_AUTOENCODER)
         return model->head.kind == MINIML_KIND_PCA ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_NONE;
+    if (miniml_model_detects(model))
+        return MINIML_PRETRAIN_NONE;
     if (model->options.pretrain != MINIML_AUTO)
         return model->options.pretrain;
     return can_start_as_pca(model) ? MINIML_PRETRAIN_PCA : MINIML_PRETRAIN_LAYERWISE;
@@ -72,6 +74,17 @@ static miniml_status draft_autoencoder(blueprint *plan, const miniml_model *mode
         add_layer(plan, options->layers[i], options->activation);
     add_layer(plan, inputs, output_activation(model, 0));
     return MINIML_OK;
+}
+
+/* Noise, and no bottleneck, is what keeps it from copying its input. */
+static void draft_detector(blueprint *plan, const miniml_model *model) {
+    const miniml_options *options = &model->options;
+    const size_t inputs = plan->width;
+    const bool chooses = miniml_options_choose_layers(options);
+    for (size_t i = 0; i < (chooses ? MINIML_DETECTOR_LAYERS : options->layer_count); i++)
+        add_layer(plan, chooses ? MINIML_DETECTOR_WIDTH : options->layers[i], options->activation);
+    plan->code = plan->depth;
+    add_layer(plan, inputs, output_activation(model, 0));
 }
 
 static void draft_predictor(blueprint *plan, const miniml_fit *fit, size_t answers, int last) {
@@ -137,10 +150,14 @@ static miniml_status shape(miniml_fit *fit, blueprint *plan, miniml_error *error
                               model->options.loss == MINIML_LOSS_SQUARED && are_amounts(fit);
         draft_predictor(plan, fit, data->targets->columns,
                         positive ? MINIML_ACTIVATION_EXP : output_activation(model, 0));
+    } else if (miniml_model_detects(model)) {
+        draft_detector(plan, model);
     } else {
         status = draft_autoencoder(plan, model, error);
     }
-    const size_t usual_members = plan->is_table ? MINIML_TABLE_MEMBERS : 1;
+    const size_t usual_members = plan->is_table                ? MINIML_TABLE_MEMBERS
+                                 : miniml_model_detects(model) ? MINIML_DETECTOR_MEMBERS
+                                                               : 1;
     const miniml_architecture architecture = {
         .layers = plan->layers,
         .depth = plan->depth,

@@ -3,8 +3,8 @@
 #ifndef MINIML_MODELS_FIT_H
 #define MINIML_MODELS_FIT_H
 
-#include "models/check.h"
 #include "models/options.h"
+#include "models/score.h"
 #include "train/train.h"
 
 /* A PCA takes few passes, so what needs only to be rough is worked out from this many rows. */
@@ -57,6 +57,10 @@ void miniml_fit_close(miniml_fit *fit);
 
 miniml_objective miniml_model_objective(const miniml_model *model);
 
+/* A new array of the subset's rows in a random order; NULL if memory runs out. */
+size_t *miniml_subset_shuffle(const miniml_subset *rows, uint64_t key,
+                              const miniml_allocator *allocator);
+
 /* Sets up all of the trainer but its plan, with this share of the rows held out. */
 miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error);
 
@@ -81,6 +85,14 @@ miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error);
 static inline bool miniml_fit_keeps_model(miniml_status status) {
     return status == MINIML_OK || status == MINIML_CANCELLED || status == MINIML_DIVERGED;
 }
+
+/* ---- folds.c ---- */
+
+/* Deals the fit's rows into `folds`. Each of the first `runs` is scored by a new model with these
+ * options, which is fitted on all the others. It opens the zeroed scorer; close that in any case.
+ */
+miniml_status miniml_fit_try(const miniml_fit *fit, const miniml_options *options, size_t folds,
+                             size_t runs, miniml_scorer *scorer, miniml_error *error);
 
 /* ---- rows.c ---- */
 
@@ -122,6 +134,35 @@ bool miniml_model_follows_table_plan(const miniml_model *model);
 double miniml_table_validation(const miniml_model *model, size_t rows);
 double miniml_table_deviation(const miniml_network *network, size_t index); /* of first weights */
 void miniml_plan_table(miniml_plan *plan, const miniml_model *model, size_t rows, bool streams);
+
+/* ---- detector.c ---- */
+
+#define MINIML_DETECTOR_LAYERS 3
+#define MINIML_DETECTOR_WIDTH 64
+#define MINIML_DETECTOR_MEMBERS 4
+
+double miniml_detector_validation(size_t rows);
+void miniml_plan_detector(miniml_plan *plan, size_t rows, bool streams);
+
+/* Teaches `precision`, which has `seen` rows so far, the model's residuals on these. */
+miniml_status miniml_detector_learn(miniml_precision *precision, const miniml_model *model,
+                                    const miniml_subset *rows, uint64_t seen, miniml_error *error);
+
+/* ---- watch.c ---- */
+
+/* What a partial fit's rows tell of an autoencoder before it learns from them. */
+typedef struct miniml_watch {
+    uint64_t seen;      /* rows of the stream before these */
+    miniml_subset rows; /* some of these; none for any other model */
+    float *errors;
+    miniml_precision precision; /* a detector's next */
+    void *scratch;
+} miniml_watch;
+
+/* Open it before the pass, commit it if that succeeds, and close it in any case. */
+miniml_status miniml_watch_open(miniml_watch *watch, const miniml_fit *fit, miniml_error *error);
+void miniml_watch_commit(miniml_watch *watch, miniml_model *model);
+void miniml_watch_close(const miniml_watch *watch);
 
 /* ---- defaults.c ---- */
 

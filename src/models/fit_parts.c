@@ -1,9 +1,13 @@
 /* What the four procedures of fit.h share. */
 #include "models/fit.h"
 
+#include "base/random.h"
 #include "models/score.h"
+#include "models/thresholds.h"
 #include "train/pca.h"
 #include "train/pretrain.h"
+
+#define THRESHOLD_FOLDS 3
 
 /* ---- The draft ---- */
 
@@ -49,6 +53,16 @@ miniml_status miniml_fit_draft(miniml_model *model, miniml_procedure *procedure,
 }
 
 /* ---- The rows ---- */
+
+size_t *miniml_subset_shuffle(const miniml_subset *rows, uint64_t key,
+                              const miniml_allocator *allocator) {
+    size_t *order = miniml_allocate(allocator, rows->count, sizeof *order);
+    for (size_t i = 0; order && i < rows->count; i++)
+        order[i] = miniml_subset_row(rows, i);
+    if (order)
+        miniml_shuffle(order, rows->count, key);
+    return order;
+}
 
 /* Each class that is present gets the same share of the total weight. */
 static miniml_status balance(miniml_fit *fit, miniml_examples *examples, miniml_error *error) {
@@ -99,7 +113,11 @@ static miniml_status make_examples(miniml_fit *fit, miniml_examples *examples,
     return miniml_head_check(head, model->options.loss, &model->input, examples, error);
 }
 
-/* Each member holds out different rows. */
+/* Whether each member holds out rows of its own. A detector's threshold is for all at once. */
+static bool takes_turns(const miniml_fit *fit) {
+    return !fit->validation && !miniml_model_detects(fit->model);
+}
+
 static miniml_status hold_out(miniml_fit *fit, miniml_split *splits, double share,
                               miniml_error *error) {
     const miniml_model *model = fit->model;
@@ -111,8 +129,8 @@ static miniml_status hold_out(miniml_fit *fit, miniml_split *splits, double shar
     for (size_t m = 0; m < model->network.members; m++, rows += count) {
         for (size_t i = 0; i < count; i++)
             rows[i] = miniml_subset_row(&fit->rows, i);
-        const size_t kept = miniml_rows_split(rows, count, labels, share, model->options.seed, m,
-                                              &model->runtime.allocator);
+        const size_t kept = miniml_rows_split(rows, count, labels, share, model->options.seed,
+                                              takes_turns(fit) ? m : 0, &model->runtime.allocator);
         if (kept == 0)
             return MINIML_NO_MEMORY(error);
         miniml_split *split = &splits[m];
@@ -138,6 +156,7 @@ miniml_objective miniml_model_objective(const miniml_model *model) {
 miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *error) {
     miniml_model *model = fit->model;
     const miniml_options *options = &model->options;
+    MINIML_TRY(miniml_check_threshold(options, &model->head, error));
     MINIML_TRY(make_examples(fit, &fit->examples, &fit->data->contents, fit->rows, error));
     if (fit->validation) {
         const miniml_contents *data = &fit->validation->contents;
@@ -161,12 +180,18 @@ miniml_status miniml_fit_split(miniml_fit *fit, double share, miniml_error *erro
 }
 
 miniml_status miniml_fit_hold_out(miniml_fit *fit, miniml_error *error) {
-    const double share = miniml_default_validation(fit->model, fit->rows.count);
-    if (fit->model->options.patience > 0 && share == 0 && !fit->validation)
+    const miniml_options *options = &fit->model->options;
+    double share = miniml_default_validation(fit->model, fit->rows.count);
+    if (options->false_alarms > 0 && options->validation < 0) {
+        const size_t wanted = miniml_rows_for_false_alarms(options->false_alarms);
+        share = fmax(share, fmin(0.5, (double)wanted / (double)fit->rows.count));
+    }
+    if (options->patience > 0 && share == 0 && !fit->validation)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "the option \"patience\" watches held-out rows, and the option "
                            "\"validation\" holds out none");
-    return miniml_fit_split(fit, share, error);
+    MINIML_TRY(miniml_fit_split(fit, share, error));
+    return miniml_check_false_alarms(options, fit->trainer.splits->validation.x.count, error);
 }
 
 /* ---- Training ---- */
@@ -176,9 +201,10 @@ void miniml_fit_plan(miniml_fit *fit) {
     miniml_plan *plan = &fit->trainer.plan;
     const miniml_split *split = fit->trainer.splits;
     model->training_rows = split->training.x.count;
+    miniml_model_set_threshold(model, model->options.threshold);
     *plan = miniml_default_plan(model, &fit->rows, model->training_rows,
                                 miniml_subset_total_weight(&split->training.x), false);
-    const size_t turns = fit->validation ? 1 : model->network.members;
+    const size_t turns = takes_turns(fit) ? model->network.members : 1;
     model->summary.validation_rows =
         miniml_min(turns * split->validation.x.count, fit->validation ? SIZE_MAX : fit->rows.count);
     model->summary.batch = miniml_min(plan->batch, model->training_rows);
@@ -201,13 +227,29 @@ miniml_status miniml_fit_begin(miniml_fit *fit, size_t epochs, miniml_error *err
     return MINIML_OK;
 }
 
+/* They go in shuffled, so that those that a stream keeps longest are a fair sample. */
+static miniml_status keep_errors(miniml_model *model, const miniml_scorer *scorer,
+                                 miniml_error *error) {
+    const miniml_subset all = {NULL, NULL, scorer->count, NULL};
+    size_t *order = miniml_subset_shuffle(&all, model->options.seed, &model->runtime.allocator);
+    float *errors = miniml_allocate(&model->runtime.allocator, all.count, sizeof *errors);
+    const bool allocated = order && errors;
+    for (size_t i = 0; allocated && i < all.count; i++)
+        errors[i] = scorer->figures[order[i]];
+    if (allocated)
+        miniml_thresholds_add(model, errors, all.count, all.count);
+    miniml_release(order);
+    miniml_release(errors);
+    return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
+}
+
 /* Members that held out different rows each answer for their own. */
 static miniml_status score_rows(const miniml_fit *fit, miniml_scorer *scorer, miniml_error *error) {
     const miniml_trainer *trainer = &fit->trainer;
     const miniml_model *model = fit->model;
     const miniml_contents *data = &(fit->validation ? fit->validation : fit->data)->contents;
     const bool held_out = miniml_trainer_validates(trainer);
-    const size_t parts = held_out && !fit->validation ? model->network.members : 1;
+    const size_t parts = held_out && takes_turns(fit) ? model->network.members : 1;
     const miniml_subset rows =
         held_out ? trainer->splits->validation.x : trainer->splits->training.x;
     MINIML_TRY(miniml_scorer_open(scorer, model, data, parts * rows.count, held_out, error));
@@ -215,11 +257,25 @@ static miniml_status score_rows(const miniml_fit *fit, miniml_scorer *scorer, mi
         MINIML_TRY(miniml_scorer_add(scorer, model, parts > 1 ? i : MINIML_ALL_MEMBERS,
                                      i ? &trainer->splits[i].validation.x : &rows, trainer->team,
                                      error));
-    return miniml_scorer_summarize(scorer, held_out, &fit->model->summary, error);
+    return MINIML_OK;
+}
+
+/* A detector has no errors until it knows the residuals of its training rows. */
+static miniml_status learn_residuals(const miniml_fit *fit) {
+    miniml_model *model = fit->model;
+    if (!miniml_model_detects(model))
+        return MINIML_OK;
+    miniml_release(model->precision.values);
+    if (!miniml_precision_init(&model->precision, model->input.width, model->network.members,
+                               &model->runtime.allocator))
+        return MINIML_ERROR_MEMORY;
+    return miniml_detector_learn(&model->precision, model, &fit->trainer.splits->training.x, 0,
+                                 NULL);
 }
 
 miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
     miniml_summary *summary = &fit->model->summary;
+    const bool held_out = miniml_trainer_validates(&fit->trainer);
     const double pca_error = summary->pca_error;
     miniml_model_forget_scores(fit->model);
     summary->pca_error = pca_error;
@@ -230,8 +286,14 @@ miniml_status miniml_fit_grade(const miniml_fit *fit, miniml_error *error) {
         summary->score = fmax(left, 0) * miniml_transform_error_unit(&fit->model->input);
         return MINIML_OK;
     }
-    miniml_scorer scorer;
-    const miniml_status status = score_rows(fit, &scorer, NULL);
+    miniml_scorer scorer = {0};
+    miniml_status status = learn_residuals(fit);
+    if (!status)
+        status = score_rows(fit, &scorer, NULL);
+    if (!status && held_out && miniml_model_has_code(fit->model))
+        status = keep_errors(fit->model, &scorer, NULL);
+    if (!status)
+        status = miniml_scorer_summarize(&scorer, held_out, summary, NULL);
     miniml_scorer_close(&scorer);
     return status == MINIML_ERROR_MEMORY ? MINIML_NO_MEMORY(error) : MINIML_OK;
 }
@@ -241,12 +303,31 @@ miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error) {
     miniml_summary *summary = &model->summary;
     if (!miniml_model_has_code(model))
         return MINIML_OK;
-    MINIML_TRY(miniml_fit_grade(fit, error));
+    if (!miniml_model_detects(model)) /* whose mean error is about 1 at any stage */
+        MINIML_TRY(miniml_fit_grade(fit, error));
     fit->stages[fit->trainer.observer.stage] =
         (miniml_stage){model->input.width, model->network.layers[model->encoder_layers].inputs,
                        summary->score, summary->score};
     summary->pca_error = summary->pretrain == MINIML_PRETRAIN_PCA ? summary->score : (double)NAN;
     return MINIML_OK;
+}
+
+/* A fit that holds out no rows leaves that to trials, so that its own weights are as without it. */
+static miniml_status choose_threshold(const miniml_fit *fit, miniml_error *error) {
+    miniml_options plain = fit->model->options;
+    plain.threshold = MINIML_AUTO;
+    miniml_scorer scorer = {0};
+    miniml_status status =
+        miniml_trainer_validates(&fit->trainer)
+            ? score_rows(fit, &scorer, error)
+            : miniml_fit_try(fit, &plain, THRESHOLD_FOLDS, THRESHOLD_FOLDS, &scorer, error);
+    double best = 0;
+    if (!status && !miniml_scorer_best_threshold(&scorer, &best))
+        status = MINIML_NO_MEMORY(error);
+    if (!status)
+        miniml_model_set_threshold(fit->model, best);
+    miniml_scorer_close(&scorer);
+    return status;
 }
 
 miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
@@ -257,7 +338,7 @@ miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
     if (from_pca && miniml_trainer_validates(trainer))
         trainer->plan.margin = 0.5 / sqrt((double)trainer->splits->validation.x.count);
     trainer->history = fit->history + summary->history_count;
-    const miniml_status status = miniml_train(trainer, error);
+    miniml_status status = miniml_train(trainer, error);
     if (!miniml_fit_keeps_model(status))
         return status;
     summary->history_count += trainer->epochs_done;
@@ -266,6 +347,10 @@ miniml_status miniml_fit_train(miniml_fit *fit, miniml_error *error) {
         trainer->checkpoint->fingerprint = miniml_fit_fingerprint(fit);
     if (!status && trainer->plan.calibrates && miniml_trainer_validates(trainer))
         MINIML_TRY(miniml_calibrate(trainer, error));
+    if (!status && fit->model->options.threshold == MINIML_BEST_F1)
+        status = choose_threshold(fit, error);
+    if (!miniml_fit_keeps_model(status))
+        return status;
     MINIML_TRY(miniml_fit_grade(fit, error));
     if (miniml_model_has_code(fit->model)) {
         summary->stage_count = trainer->observer.stage_count;

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "models/options.h"
+#include "models/thresholds.h"
 
 #include <string.h>
 
@@ -70,6 +71,8 @@ void miniml_model_free(miniml_model *model) {
         miniml_transform_release(&model->input);
         miniml_network_release(&model->network);
         miniml_head_release(&model->head);
+        miniml_release(model->precision.values);
+        miniml_release(model->held_out_errors);
         miniml_release(model->summary.history);
         miniml_release(model->summary.variances);
         miniml_release(model->summary.stages);
@@ -87,19 +90,38 @@ void miniml_model_summarize(miniml_model *model) {
     summary->encoder_layers = model->encoder_layers;
     summary->classes = model->head.classes;
     summary->class_count = model->head.class_count;
+    if (model->head.class_count > 0)
+        summary->threshold =
+            model->head.threshold > 0 ? (double)model->head.threshold : (double)NAN;
     summary->members = model->network.members;
     summary->curves = model->network.curves.inputs > 0;
     summary->curved_inputs = model->network.curves.count;
     summary->training_rows = model->training_rows;
 }
 
-void miniml_model_forget_scores(miniml_model *model) {
+void miniml_model_forget_fit(miniml_model *model) {
     miniml_summary *summary = &model->summary;
     summary->score = summary->baseline = summary->pca_error = (double)NAN;
     summary->rare_label = 0;
     summary->rare_recall = summary->rare_average_precision = (double)NAN;
-    for (size_t i = 0; i < MINIML_COUNT(summary->thresholds); i++)
-        summary->thresholds[i] = (double)NAN;
+}
+
+void miniml_model_forget_scores(miniml_model *model) {
+    miniml_model_forget_fit(model);
+    if (model->held_out_errors)
+        memset(model->held_out_errors, 0, model->held_out_count * sizeof(float));
+    model->held_out_count = 0;
+    miniml_thresholds_summarize(model);
+    miniml_model_summarize(model);
+}
+
+/* What only a model that rebuilds its inputs has. */
+static miniml_status add_error_room(miniml_model *model, miniml_error *error) {
+    if (!miniml_model_has_code(model))
+        return MINIML_OK;
+    model->held_out_errors =
+        miniml_allocate_zeros(&model->runtime.allocator, MINIML_KEPT_ERRORS, 2 * sizeof(float));
+    return model->held_out_errors ? MINIML_OK : MINIML_NO_MEMORY(error);
 }
 
 /* Why these layers cannot be those of the model; NULL if they can. */
@@ -110,8 +132,12 @@ static const char *fault_of(const miniml_model *model, const miniml_architecture
                    "sigmoid and tanh";
     if (model->network.curves.inputs && shape->encoder_layers > 0)
         return "the option \"curves\" is not for an autoencoder, or a model stacked on one";
-    if (model->network.members > 1 && miniml_model_has_code(model))
-        return "the option \"members\" is for a classifier or a regressor";
+    if (model->network.members > 1 && miniml_model_has_code(model) && !miniml_model_detects(model))
+        return "the option \"members\" is for a classifier, a regressor or a detector";
+    if (miniml_model_detects(model) &&
+        (shape->depth < 2 ||
+         shape->layers[shape->depth - 1].activation != MINIML_ACTIVATION_LINEAR))
+        return "a detector needs a hidden layer, and a linear output";
     if (shape->encoder_layers >= shape->depth)
         return "a model needs a layer after its code";
     if (miniml_model_has_code(model) &&
@@ -136,8 +162,11 @@ miniml_status miniml_model_shape(miniml_model *model, const miniml_architecture 
     if (model->input.width == 0)
         MINIML_TRY(miniml_transform_init(&model->input, allocator, architecture->scale,
                                          miniml_network_inputs(&model->network), error));
+    MINIML_TRY(add_error_room(model, error));
+    if (miniml_model_detects(model) && !miniml_precision_init(&model->precision, model->input.width,
+                                                              model->network.members, allocator))
+        return MINIML_NO_MEMORY(error);
     model->encoder_layers = architecture->encoder_layers;
-    miniml_model_summarize(model);
     miniml_model_forget_scores(model);
     return MINIML_OK;
 }
@@ -158,9 +187,11 @@ miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *m
         memcpy(to.parameters + to.rises_at, from.parameters + from.rises_at,
                (to.size - to.rises_at) * sizeof(float));
     }
+    MINIML_TRY(add_error_room(copy, error));
+    if (!miniml_precision_copy(&copy->precision, &model->precision, allocator))
+        return MINIML_NO_MEMORY(error);
     copy->encoder_layers = model->encoder_layers;
     MINIML_TRY(miniml_head_copy(&copy->head, &model->head, allocator, error));
-    miniml_model_summarize(copy);
     miniml_model_forget_scores(copy);
     return MINIML_OK;
 }
@@ -220,12 +251,31 @@ miniml_status miniml_model_set_options(miniml_model *model, const miniml_options
                                        miniml_error *error) {
     MINIML_REQUIRE(model, error);
     miniml_options whole;
-    MINIML_TRY(take_options(&whole, options, (miniml_preset)model->head.kind, error));
+    const bool detects = miniml_model_detects(model), fitted = model->network.depth > 0;
+    MINIML_TRY(take_options(&whole, options,
+                            detects ? MINIML_PRESET_DETECTOR : (miniml_preset)model->head.kind,
+                            error));
     MINIML_TRY(check_kind(&whole, (int)model->head.kind, error));
+    if (fitted && detects != (whole.preset == MINIML_PRESET_DETECTOR))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "a fitted model cannot change to or from the preset \"detector\"");
+    const bool new_rate =
+        model->held_out_errors && whole.false_alarms != model->options.false_alarms;
+    if (new_rate)
+        MINIML_TRY(miniml_check_false_alarms(&whole, model->held_out_count, error));
+    const bool new_threshold = fitted && whole.threshold != model->options.threshold;
+    if (new_threshold)
+        MINIML_TRY(miniml_check_threshold(&whole, &model->head, error));
     whole.allocator = model->runtime.allocator;
     model->options = whole;
     model->runtime.threads = whole.threads;
     model->runtime.pool = whole.pool;
+    if (new_rate && model->held_out_count > 0)
+        miniml_thresholds_summarize(model);
+    if (new_threshold && whole.threshold != MINIML_BEST_F1) {
+        miniml_model_set_threshold(model, whole.threshold);
+        miniml_model_forget_fit(model);
+    }
     return MINIML_OK;
 }
 
@@ -238,6 +288,8 @@ miniml_status miniml_model_set_encoder(miniml_model *model, const miniml_autoenc
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
                            "only a classifier or a regressor can be stacked on an encoder");
     MINIML_TRY(miniml_model_check_fitted(source, error));
+    if (miniml_model_detects(source))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, MINIML_NO_CODE);
     miniml_model *copy = NULL;
     MINIML_TRY(miniml_model_blank(&copy, model, error));
     const miniml_status status =

@@ -3,6 +3,7 @@
 #define MINIML_MODELS_MODEL_H
 
 #include "data/dataset.h"
+#include "models/precision.h"
 #include "network/head.h"
 #include "network/network.h"
 #include "train/checkpoint.h"
@@ -19,6 +20,11 @@ struct miniml_model {
     miniml_network network;
     size_t encoder_layers; /* how many of the first layers make a code */
     miniml_head head;
+    miniml_precision precision; /* a detector's */
+
+    /* With a code, the errors that its thresholds come from; see thresholds.h. */
+    float *held_out_errors;
+    size_t held_out_count;
 
     size_t training_rows; /* that it was prepared or fitted on, which a stream's plan suits */
     miniml_checkpoint checkpoint;
@@ -48,6 +54,17 @@ void miniml_model_summarize(miniml_model *model);
 
 /* Strikes from the summary the figures that were measured on other weights. */
 void miniml_model_forget_scores(miniml_model *model);
+
+/* The same, but for an autoencoder's thresholds, which a partial fit keeps current. */
+void miniml_model_forget_fit(miniml_model *model);
+
+/* Whether it is an autoencoder that gives no code, and weighs its members' residuals. */
+static inline bool miniml_model_detects(const miniml_model *model) {
+    return model->options.preset == MINIML_PRESET_DETECTOR;
+}
+
+#define MINIML_NO_CODE                                                                             \
+    "a detector has no code; for one, fit an autoencoder with the option \"layers\""
 
 /* Whether its last layer rebuilds its inputs from a code. */
 static inline bool miniml_model_has_code(const miniml_model *model) {

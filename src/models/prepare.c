@@ -5,6 +5,10 @@
 
 miniml_status miniml_prepare(miniml_fit *fit, miniml_error *error) {
     miniml_summary *summary = &fit->model->summary;
+    if (fit->model->options.threshold == MINIML_BEST_F1)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "only a classifier's whole fit can find the best F1; give the option "
+                           "\"threshold\" a number");
     MINIML_TRY(miniml_fit_design(fit, false, error));
     MINIML_TRY(miniml_fit_split(fit, 0, error));
     MINIML_TRY(miniml_fit_start_at_base(fit, error));

@@ -44,10 +44,11 @@ void miniml_options_init_sized(miniml_options *options, size_t size, miniml_pres
     whole.initial_deviation = whole.rate = whole.validation = MINIML_AUTO;
     whole.momentum = whole.l2 = whole.weight_decay = whole.dropout = MINIML_AUTO;
     whole.masking_noise = whole.gaussian_noise = MINIML_AUTO;
+    whole.threshold = whole.false_alarms = MINIML_AUTO;
     whole.shuffle = 1;
 
     const miniml_kind kind = miniml_options_kind(&whole);
-    whole.layer_count = miniml_is_supervised(kind); /* one entry of 0 */
+    whole.layer_count = miniml_is_supervised(kind) || preset == MINIML_PRESET_DETECTOR; /* one 0 */
     if (kind == MINIML_KIND_CLASSIFIER)
         whole.loss = MINIML_LOSS_CROSS_ENTROPY;
     if (kind == MINIML_KIND_PCA)
@@ -64,6 +65,7 @@ miniml_kind miniml_options_kind(const miniml_options *options) {
         return MINIML_KIND_REGRESSOR;
     case MINIML_PRESET_AUTOENCODER:
     case MINIML_PRESET_CLASSIC_AUTOENCODER:
+    case MINIML_PRESET_DETECTOR:
         return MINIML_KIND_AUTOENCODER;
     case MINIML_PRESET_PCA:
         return MINIML_KIND_PCA;

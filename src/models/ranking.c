@@ -1,4 +1,4 @@
-/* How well a classifier ranks each class's rows above the others. */
+/* How well a classifier ranks each class's rows above the others, and a detector anomalies. */
 #include "models/score.h"
 
 #include "base/memory.h"
@@ -15,6 +15,19 @@ typedef struct ranking {
     size_t count;
     double weights[2]; /* of the other rows, and of the class's */
 } ranking;
+
+/* With room for all the scored rows. Close it in any case. */
+static bool open_ranking(ranking *r, const miniml_scorer *s) {
+    const miniml_allocator *allocator = &s->runtime->allocator;
+    *r = (ranking){.items = miniml_allocate(allocator, s->count, 2 * sizeof *r->items),
+                   .entries = miniml_allocate(allocator, s->count, sizeof *r->entries)};
+    return r->items && r->entries;
+}
+
+static void close_ranking(const ranking *r) {
+    miniml_release(r->items);
+    miniml_release(r->entries);
+}
 
 static void enter(ranking *r, float odds, double weight, bool positive) {
     r->items[r->count] = miniml_sort_item(~miniml_float_rank(odds), r->count);
@@ -75,9 +88,8 @@ bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end,
                         miniml_areas *areas) {
     const miniml_allocator *allocator = &scorer->runtime->allocator;
     uint64_t *by_label = miniml_allocate(allocator, scorer->count, 2 * sizeof *by_label);
-    ranking r = {.items = miniml_allocate(allocator, scorer->count, 2 * sizeof *r.items),
-                 .entries = miniml_allocate(allocator, scorer->count, sizeof *r.entries)};
-    const bool allocated = by_label && r.items && r.entries;
+    ranking r;
+    const bool allocated = open_ranking(&r, scorer) && by_label;
     if (allocated) {
         for (size_t i = 0; i < scorer->count; i++)
             by_label[i] =
@@ -86,7 +98,75 @@ bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end,
         rank_classes(scorer, by_label, &r, first, end, areas);
     }
     miniml_release(by_label);
-    miniml_release(r.items);
-    miniml_release(r.entries);
+    close_ranking(&r);
+    return allocated;
+}
+
+static double probability_at(const ranking *r, size_t place) {
+    const double odds = (double)miniml_ranked_float(~miniml_item_rank(r->items[place]));
+    return odds / (1 + odds);
+}
+
+/* It lies midway between the last row that it takes and the first that it leaves. */
+static double best_cut(ranking *r) {
+    double best = 0, threshold = 0.5, above[2] = {0, 0};
+    miniml_sort(r->items, r->count);
+    for (size_t i = 0; i < r->count && r->weights[0] > 0; i++) {
+        const entry *next = &r->entries[miniml_item_index(r->items[i])];
+        above[next->positive] += (double)next->weight;
+        const double here = probability_at(r, i),
+                     below = i + 1 < r->count ? probability_at(r, i + 1) : 0;
+        const double f1 = 2 * above[1] / (above[0] + above[1] + r->weights[1]);
+        if (below < here && f1 > best) {
+            best = f1;
+            threshold = (here + below) / 2;
+        }
+    }
+    return threshold;
+}
+
+bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold) {
+    ranking r;
+    const bool allocated = open_ranking(&r, scorer);
+    for (size_t i = 0; allocated && i < scorer->rival_count; i++)
+        enter(&r, scorer->odds[scorer->rival_room + i],
+              miniml_scorer_weight(scorer, scorer->rivals[i]),
+              scorer->data->labels[scorer->rivals[i]] == scorer->classes[1]);
+    if (allocated)
+        *threshold = best_cut(&r);
+    close_ranking(&r);
+    return allocated;
+}
+
+/* False unless there are just two labels. */
+static bool find_anomalous_label(const miniml_scorer *s, bool words, int *anomalous) {
+    const int *labels = s->data->labels;
+    int low = labels[0], high = labels[0];
+    for (size_t i = 0; i < s->count; i++) {
+        low = labels[i] < low ? labels[i] : low;
+        high = labels[i] > high ? labels[i] : high;
+    }
+    size_t lows = 0, highs = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        lows += labels[i] == low;
+        highs += labels[i] == high;
+    }
+    *anomalous = (!words && low == 0 && high == 1) || highs <= lows ? high : low;
+    return lows + highs == s->count;
+}
+
+bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, miniml_scores *scores) {
+    int anomalous = 0;
+    if (!find_anomalous_label(scorer, words, &anomalous))
+        return true;
+    ranking r;
+    const bool allocated = open_ranking(&r, scorer);
+    for (size_t i = 0; allocated && i < scorer->count; i++)
+        enter(&r, scorer->figures[i], miniml_scorer_weight(scorer, scorer->rows[i]),
+              scorer->data->labels[scorer->rows[i]] == anomalous);
+    const miniml_areas areas = areas_of(&r, r.weights[0]);
+    scores->roc_auc = areas.roc_auc;
+    scores->average_precision = areas.average_precision;
+    close_ranking(&r);
     return allocated;
 }

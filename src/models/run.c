@@ -19,7 +19,7 @@ typedef struct route {
 /* The memory for one block of rows. */
 typedef struct pass {
     miniml_features features; /* for curves */
-    miniml_cells sums;        /* of several members' last layers */
+    miniml_cells sums;        /* of several members' last layers, or a detector's targets */
     miniml_activations activations[MINIML_MAX_DEPTH + 1];
     float *spare; /* one padded row of inputs, or of classes */
 } pass;
@@ -31,11 +31,14 @@ size_t miniml_model_width(const miniml_model *model, miniml_output output) {
     switch (output) {
     case MINIML_OUTPUT_ANSWER:
         if (miniml_model_has_code(model))
-            return model->network.layers[model->encoder_layers].inputs;
+            return miniml_model_detects(model)
+                       ? 0
+                       : model->network.layers[model->encoder_layers].inputs;
         return miniml_head_answers(&model->head);
     case MINIML_OUTPUT_CLASS:
         return model->head.class_count > 0;
     case MINIML_OUTPUT_RECONSTRUCTION:
+    case MINIML_OUTPUT_ERROR_SHARES:
         return miniml_model_has_code(model) ? outputs : 0;
     case MINIML_OUTPUT_ERROR:
         return miniml_model_has_code(model);
@@ -53,6 +56,8 @@ static miniml_status plan_route(route *way, const miniml_model *model, miniml_ou
     *way = (route){model, output, 0, 0, 0, 0, miniml_model_width(model, output)};
     if (way->width == 0) {
         MINIML_TRY(miniml_model_check_fitted(model, error));
+        if (output == MINIML_OUTPUT_ANSWER)
+            return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, MINIML_NO_CODE);
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "this %s does not give output %d",
                            miniml_kind_name((int)model->head.kind), (int)output);
     }
@@ -75,7 +80,7 @@ static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
                                 model->network.layers[i].outputs);
     if (model->network.curves.inputs)
         miniml_features_take(&p->features, &arena, &model->network.curves, rows);
-    if (model->network.members > 1)
+    if (model->network.members > 1 || miniml_model_detects(model))
         p->sums = miniml_cells_take(&arena, rows, model->head.units);
     p->spare = miniml_arena_take(
         &arena, miniml_padded(miniml_max(model->input.width, model->head.class_count)),
@@ -92,6 +97,25 @@ static float row_error(const miniml_model *model, const float *outputs, float *s
     return (float)(2 * (double)half * miniml_transform_error_unit(&model->input));
 }
 
+static bool gives_errors(const route *way) {
+    return way->output == MINIML_OUTPUT_ERROR || way->output == MINIML_OUTPUT_ERROR_SHARES;
+}
+
+/* A far cell is held back on its way in, but counts in full as an error. */
+static bool scale_target(const miniml_model *model, const miniml_row *row, float *cells) {
+    const miniml_transform input = miniml_transform_unbounded(&model->input);
+    return miniml_transform_apply(&input, model->network.kernels, row, cells, NULL);
+}
+
+static void share_error(const miniml_model *model, const float *outputs, const float *target,
+                        float *shares) {
+    const double unit = miniml_transform_error_unit(&model->input);
+    for (size_t c = 0; c < model->input.width; c++) {
+        const double miss = (double)(outputs[c] - target[c]);
+        shares[c] = (float)(miss * miss * unit);
+    }
+}
+
 /* Turns the last units that were run into a row of results; false if it is not finite. */
 static bool write_result(const route *way, const float *outputs, const miniml_row *row,
                          float *spare, float *result) {
@@ -104,17 +128,17 @@ static bool write_result(const route *way, const float *outputs, const miniml_ro
     }
     if (way->output == MINIML_OUTPUT_ANSWER && !miniml_model_has_code(model))
         return miniml_head_answer(&model->head, outputs, result);
-    if (way->output == MINIML_OUTPUT_SCALED || way->output == MINIML_OUTPUT_ERROR) {
-        /* A far cell is held back on its way in, but counts in full as an error. */
-        const miniml_transform input = way->output == MINIML_OUTPUT_ERROR
-                                           ? miniml_transform_unbounded(&model->input)
-                                           : model->input;
-        if (!miniml_transform_apply(&input, kernels, row, spare, NULL))
+    if (way->output == MINIML_OUTPUT_SCALED) {
+        if (!miniml_transform_apply(&model->input, kernels, row, spare, NULL))
             return false;
-        outputs = way->output == MINIML_OUTPUT_SCALED ? spare : outputs;
+        outputs = spare;
     }
+    if (gives_errors(way) && !scale_target(model, row, spare))
+        return false;
     if (way->output == MINIML_OUTPUT_ERROR)
         *result = row_error(model, outputs, spare);
+    else if (way->output == MINIML_OUTPUT_ERROR_SHARES)
+        share_error(model, outputs, spare, result);
     else if (way->output == MINIML_OUTPUT_RECONSTRUCTION)
         miniml_transform_undo(&model->input, outputs, result);
     else
@@ -151,6 +175,41 @@ static const miniml_cells *run_members(const route *way, pass *p) {
     return &p->sums;
 }
 
+static miniml_row row_of_batch(miniml_batch batch, size_t r) {
+    return miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, batch.first + r));
+}
+
+/* A detector's error is the mean of its members' weighed residuals. */
+static bool detect(const route *way, miniml_batch batch, pass *p, float *results) {
+    const miniml_model *model = way->model;
+    const miniml_kernels *kernels = model->network.kernels;
+    for (size_t r = 0; r < batch.count; r++) {
+        const miniml_row row = row_of_batch(batch, r);
+        if (!scale_target(model, &row, p->sums.values + r * p->sums.stride))
+            return false;
+    }
+    memset(results, 0, batch.count * way->width * sizeof *results);
+    miniml_network network = miniml_network_member(&model->network, 0);
+    for (size_t m = 0; m < way->members; m++, network.parameters += network.size) {
+        const miniml_cells *own = run_member(way, &network, p);
+        const miniml_cells precision = miniml_precision_of(&model->precision, m);
+        for (size_t r = 0; r < batch.count; r++) {
+            float *residual = own->values + r * own->stride;
+            kernels->combine(residual, residual, p->sums.values + r * p->sums.stride, -1,
+                             MINIML_ADD_MULTIPLE, miniml_padded(own->width));
+            const float part = miniml_precision_measure(&precision, kernels, residual, p->spare) /
+                               (float)way->members;
+            if (!isfinite(part))
+                return false;
+            if (way->output == MINIML_OUTPUT_ERROR)
+                results[r] += part;
+            else
+                miniml_precision_share(&precision, p->spare, part, results + r * way->width);
+        }
+    }
+    return true;
+}
+
 /* Runs a block of rows; false if any of them is bad. */
 static bool run_block(const route *way, miniml_batch batch, unsigned char *memory, float *results) {
     const miniml_model *model = way->model;
@@ -166,14 +225,15 @@ static bool run_block(const route *way, miniml_batch batch, unsigned char *memor
             return false;
         if (network->curves.inputs)
             miniml_features_squash(network, &p.features);
+        if (gives_errors(way) && miniml_model_detects(model))
+            return detect(way, batch, &p, results);
         outputs = run_members(way, &p);
     }
     if (way->end == network->depth)
         miniml_head_activate(&model->head, network->kernels, outputs,
                              way->output != MINIML_OUTPUT_RAW);
     for (size_t r = 0; r < batch.count; r++) {
-        const miniml_row row =
-            miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, batch.first + r));
+        const miniml_row row = row_of_batch(batch, r);
         if (!write_result(way, outputs->values + r * outputs->stride, &row, p.spare,
                           results + r * way->width))
             return false;
@@ -297,6 +357,8 @@ miniml_status miniml_model_decode(miniml_matrix **decoded, const miniml_model *m
     route way;
     MINIML_TRY(plan_route(&way, model, MINIML_OUTPUT_RECONSTRUCTION, error));
     MINIML_REQUIRE(codes, error);
+    if (miniml_model_detects(model))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, MINIML_NO_CODE);
     way.first = model->encoder_layers;
     const size_t width = model->network.layers[way.first].inputs;
     if (codes->columns != width)
@@ -314,8 +376,9 @@ size_t miniml_model_scratch_size(const miniml_model *model) {
     return lay_out(&measured, &way, 1, NULL) + MINIML_ALIGNMENT;
 }
 
-static miniml_status run_one(const miniml_model *model, miniml_output output, const miniml_row *row,
-                             float *result, void *scratch, miniml_error *error) {
+miniml_status miniml_model_run_one(const miniml_model *model, miniml_output output,
+                                   const miniml_row *row, float *result, void *scratch,
+                                   miniml_error *error) {
     route way;
     MINIML_TRY(plan_route(&way, model, output, error));
     MINIML_REQUIRE(result, error);
@@ -342,7 +405,8 @@ miniml_status miniml_model_run_row(const miniml_model *model, miniml_output outp
                                    const float *row, float *result, void *scratch,
                                    miniml_error *error) {
     MINIML_REQUIRE(row, error);
-    return run_one(model, output, &(miniml_row){row, NULL, 0, false}, result, scratch, error);
+    return miniml_model_run_one(model, output, &(miniml_row){row, NULL, 0, false}, result, scratch,
+                                error);
 }
 
 miniml_status miniml_model_run_sparse_row(const miniml_model *model, miniml_output output,
@@ -357,5 +421,5 @@ miniml_status miniml_model_run_sparse_row(const miniml_model *model, miniml_outp
         MINIML_REQUIRE(values, error);
         row = (miniml_row){values, indexes, count, true};
     }
-    return run_one(model, output, &row, result, scratch, error);
+    return miniml_model_run_one(model, output, &row, result, scratch, error);
 }

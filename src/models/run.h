@@ -12,6 +12,11 @@ miniml_status miniml_model_run_subset(const miniml_model *model, miniml_output o
                                       size_t member, const miniml_subset *subset, float *results,
                                       miniml_team *team, miniml_error *error);
 
+/* As miniml_model_run_row, for a dense or a sparse row. */
+miniml_status miniml_model_run_one(const miniml_model *model, miniml_output output,
+                                   const miniml_row *row, float *result, void *scratch,
+                                   miniml_error *error);
+
 /* An autoencoder's reconstructions, from their codes. */
 miniml_status miniml_model_decode(miniml_matrix **decoded, const miniml_model *model,
                                   const miniml_matrix *codes, miniml_error *error);

@@ -3,7 +3,6 @@
 #include "base/maths.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "base/sort.h"
 
 #include <float.h>
 
@@ -249,30 +248,14 @@ miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset
         status = miniml_scorer_add(&scorer, model, MINIML_ALL_MEMBERS, &all, NULL, error);
     if (!status)
         status = miniml_scorer_finish(&scorer, scores, error);
+    if (!status && miniml_model_detects(model) && data->contents.labels &&
+        !miniml_scorer_rank_anomalies(&scorer, miniml_dataset_label_name(data, 0) != NULL, scores))
+        status = MINIML_NO_MEMORY(error);
     miniml_scorer_close(&scorer);
     return status;
 }
 
 /* ---- The summary's scores ---- */
-
-/* A new row outdoes the kth smallest of n held-out errors with a chance of 1 - k / (n + 1). So a
- * percentile needs enough rows for k to be one of them. */
-static bool summarize_errors(const miniml_scorer *s, miniml_summary *summary) {
-    static const uint64_t thousandths[] = {500, 990, 999};
-    uint64_t *items = miniml_allocate(&s->runtime->allocator, s->count, 2 * sizeof *items);
-    if (!items)
-        return false;
-    for (size_t i = 0; i < s->count; i++)
-        items[i] = miniml_sort_item(miniml_float_rank(s->figures[i]), i);
-    miniml_sort(items, s->count);
-    for (size_t i = 0; i < MINIML_COUNT(thousandths); i++) {
-        const size_t k = (size_t)((thousandths[i] * (s->count + 1) + 999) / 1000);
-        if (k <= s->count)
-            summary->thresholds[i] = (double)s->figures[miniml_item_index(items[k - 1])];
-    }
-    miniml_release(items);
-    return true;
-}
 
 static bool summarize_classes(const miniml_scorer *s, bool held_out, miniml_summary *summary) {
     size_t commonest = 0;
@@ -308,7 +291,6 @@ miniml_status miniml_scorer_summarize(const miniml_scorer *scorer, bool held_out
         summary->baseline = 0;
     } else {
         summary->score = mean_error(scorer);
-        allocated = !held_out || summarize_errors(scorer, summary);
     }
     return allocated ? MINIML_OK : MINIML_NO_MEMORY(error);
 }

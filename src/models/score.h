@@ -43,7 +43,7 @@ miniml_status miniml_scorer_add(miniml_scorer *scorer, const miniml_model *model
 miniml_status miniml_scorer_finish(const miniml_scorer *scorer, miniml_scores *scores,
                                    miniml_error *error);
 
-/* Fills the scores of a summary. Only `held_out` rows give thresholds and a rare class's scores. */
+/* Fills the scores of a summary. Only `held_out` rows give a rare class's scores. */
 miniml_status miniml_scorer_summarize(const miniml_scorer *scorer, bool held_out,
                                       miniml_summary *summary, miniml_error *error);
 
@@ -55,6 +55,14 @@ typedef struct miniml_areas {
 
 /* Fills `areas` for the classes from `first` up to `end`. False if memory runs out. */
 bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end, miniml_areas *areas);
+
+/* The probability of the second of two classes from which its F1 is best; 0.5 if the rows have not
+ * both. False if memory runs out. */
+bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold);
+
+/* Fills the areas of `scores` by the rows' errors, if the data has two labels. Anomalies are the
+ * rarer or, if the labels are the numbers 0 and 1 and not `words`, 1. False if memory runs out. */
+bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, miniml_scores *scores);
 
 static inline double miniml_scorer_weight(const miniml_scorer *scorer, size_t row) {
     return scorer->data->weights ? (double)scorer->data->weights[row] : 1;

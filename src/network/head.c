@@ -277,6 +277,8 @@ bool miniml_head_answer(const miniml_head *head, const float *units, float *answ
 }
 
 size_t miniml_head_decide(const miniml_head *head, const float *probabilities) {
+    if (head->threshold > 0)
+        return probabilities[1] >= head->threshold;
     size_t best = 0;
     for (size_t i = 1; i < head->class_count; i++)
         best = probabilities[i] > probabilities[best] ? i : best;

@@ -14,6 +14,7 @@ typedef struct miniml_head {
     int activation; /* its miniml_activation */
     int *classes;   /* a classifier's labels, ascending */
     size_t class_count;
+    float threshold; /* the probability from which the second of two classes is chosen; or 0 */
     miniml_transform target; /* a regressor's scaling; of width 0 otherwise */
 } miniml_head;
 
@@ -91,7 +92,7 @@ void miniml_head_activate(const miniml_head *head, const miniml_kernels *kernels
  * finite. */
 bool miniml_head_answer(const miniml_head *head, const float *units, float *answer);
 
-/* The place of the class that these probabilities choose: the first largest. */
+/* The place of the class that these probabilities choose: with no threshold, the first largest. */
 size_t miniml_head_decide(const miniml_head *head, const float *probabilities);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "models/thresholds.h"
 
 /* A table's medians are in its schema. */
 static bool has_own_fills(const miniml_model *model) {
@@ -16,16 +17,19 @@ static float *clocks_of(const miniml_model *model, int pause) {
     return state_arrays(model, pause) ? model->checkpoint.clocks : NULL;
 }
 
+/* Only a detector, or a stream that is to go on, needs the errors behind its thresholds. */
+static bool saves_errors(const miniml_model *model, int pause) {
+    return miniml_model_detects(model) ||
+           (pause == MINIML_PAUSE_PARTIAL && model->held_out_count > 0);
+}
+
 int miniml_model_format(const miniml_model *model, int pause) {
     const bool plain = !model->input.lows && !has_own_fills(model) && model->network.members == 1 &&
-                       !model->network.curves.inputs &&
+                       !model->network.curves.inputs && model->head.threshold == 0 &&
+                       !saves_errors(model, pause) &&
                        model->head.activation != MINIML_ACTIVATION_EXP &&
                        state_arrays(model, pause) < MINIML_STATE_ARRAYS;
-<<<<<<< Updated upstream
-    return plain ? miniml_schema_version(model->schema) : 2;
-=======
-    return plain && !clocks_of(model, pause) ? 1 : 2;
->>>>>>> Stashed changes
+    return plain && !clocks_of(model, pause) ? miniml_schema_version(model->schema) : 2;
 }
 
 /* A table of `rows` x `columns` floats or, with no rows, a vector. */
@@ -58,7 +62,10 @@ static bool shared_part(const miniml_model *model, int pause, size_t *index, min
         {"clocks", clocks_of(model, pause), 0, model->checkpoint.clock_count},
         {"curves.columns", curves->columns, 0, curves->count},
         {"curves.knots", curves->knots, MINIML_RAMPS + 1, curves->count},
-        {"curves.means", curves->means, MINIML_RAMPS, curves->count}};
+        {"curves.means", curves->means, MINIML_RAMPS, curves->count},
+        {"precision", model->precision.values, model->precision.rows, model->precision.width},
+        {"held_out_errors", saves_errors(model, pause) ? model->held_out_errors : NULL, 0,
+         MINIML_KEPT_ERRORS}};
     for (size_t i = 0; i < MINIML_COUNT(tables); i++) {
         if (tables[i].array && tables[i].columns && (*index)-- == 0) {
             describe_table(part, "", tables[i]);
@@ -116,7 +123,7 @@ bool miniml_model_part(const miniml_model *model, int pause, size_t index, minim
 float *miniml_part_room(const miniml_model *model) {
     size_t most = 0;
     miniml_part part;
-    for (size_t i = 0; miniml_model_part(model, MINIML_PAUSE_NONE, i, &part); i++)
+    for (size_t i = 0; miniml_model_part(model, model->checkpoint.pause, i, &part); i++)
         most = miniml_max(most, part.shape.rows * part.shape.columns);
     return miniml_allocate(&model->runtime.allocator, most, sizeof(float));
 }

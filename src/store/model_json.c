@@ -70,6 +70,7 @@ static const field fit_fields[] = {FIELD(miniml_summary, training_rows, FIELD_SI
                                    FIELD(miniml_summary, rare_label, FIELD_INT),
                                    FIELD(miniml_summary, rare_recall, FIELD_DOUBLE),
                                    FIELD(miniml_summary, rare_average_precision, FIELD_DOUBLE),
+                                   FIELD(miniml_summary, threshold, FIELD_DOUBLE),
                                    END};
 
 static const field checkpoint_fields[] = {FIELD(miniml_checkpoint, step, FIELD_COUNTER),
@@ -358,6 +359,11 @@ miniml_status miniml_summary_read(miniml_model *model, const miniml_json *object
     MINIML_TRY(read_shape(model, object, most_weights, error));
     MINIML_TRY(read_fields(object, fit_fields, summary, error));
     model->training_rows = summary->training_rows;
+    if (summary->class_count > 0 && !isnan(summary->threshold)) {
+        if (summary->class_count != 2 || !(summary->threshold > 0 && summary->threshold <= 1))
+            return BAD_FIELD(error, "threshold");
+        model->head.threshold = (float)summary->threshold;
+    }
 
     const miniml_json *list;
     MINIML_TRY(find_array(&list, object, "thresholds", MINIML_COUNT(summary->thresholds), error));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "models/options.h"
+#include "models/thresholds.h"
 #include "store/model_json.h"
 #include "store/schema_json.h"
 
@@ -150,7 +151,11 @@ static miniml_status rebuild(miniml_model **model, loading *job, const char *byt
         miniml_transform_add_bounds(&made->input);
     if (miniml_safetensors_find(&job->file, "input.fill"))
         miniml_transform_add_fills(&made->input);
+    if (made->held_out_errors && miniml_safetensors_find(&job->file, "held_out_errors"))
+        made->held_out_count = MINIML_KEPT_ERRORS;
     MINIML_TRY(read_parts(made, job, error));
+    while (made->held_out_count > 0 && made->held_out_errors[made->held_out_count - 1] == 0)
+        made->held_out_count--;
     if (!miniml_curves_index(&made->network.curves))
         return MINIML_FAIL(error, MINIML_ERROR_FORMAT, "its curves make no sense");
     MINIML_TRY(finish_scaler(&made->input, error));
