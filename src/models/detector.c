@@ -17,7 +17,7 @@ double miniml_detector_validation(size_t rows) {
 
 void miniml_plan_detector(miniml_plan *plan, size_t rows, bool streams) {
     static const miniml_member_noise noises[MINIML_DETECTOR_MEMBERS] = {
-        {0, 0.2F}, {0, 0.5F}, {0.3F, 0}, {0, 1.2F}};
+        {0, 0.1F}, {0, 0.35F}, {0.3F, 0}, {0, 1.2F}};
     if (plan->masking_noise < 0 && plan->gaussian_noise < 0) {
         plan->noises = noises;
         plan->noise_count = MINIML_COUNT(noises);
