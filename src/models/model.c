@@ -108,11 +108,13 @@ void miniml_model_forget_fit(miniml_model *model) {
 
 void miniml_model_forget_scores(miniml_model *model) {
     miniml_model_forget_fit(model);
-    if (model->held_out_errors)
+    if (model->held_out_count > 0)
         memset(model->held_out_errors, 0, model->held_out_count * sizeof(float));
     model->held_out_count = 0;
-    miniml_thresholds_summarize(model);
-    miniml_model_summarize(model);
+    for (size_t i = 0; i < MINIML_COUNT(model->summary.thresholds); i++)
+        model->summary.thresholds[i] = (double)NAN;
+    if (model->head.class_count == 0)
+        model->summary.threshold = (double)NAN;
 }
 
 /* What only a model that rebuilds its inputs has. */
@@ -167,6 +169,7 @@ miniml_status miniml_model_shape(miniml_model *model, const miniml_architecture 
                                                               model->network.members, allocator))
         return MINIML_NO_MEMORY(error);
     model->encoder_layers = architecture->encoder_layers;
+    miniml_model_summarize(model);
     miniml_model_forget_scores(model);
     return MINIML_OK;
 }
@@ -192,6 +195,7 @@ miniml_status miniml_model_copy_layers(miniml_model *copy, const miniml_model *m
         return MINIML_NO_MEMORY(error);
     copy->encoder_layers = model->encoder_layers;
     MINIML_TRY(miniml_head_copy(&copy->head, &model->head, allocator, error));
+    miniml_model_summarize(copy);
     miniml_model_forget_scores(copy);
     return MINIML_OK;
 }
