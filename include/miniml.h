@@ -89,6 +89,7 @@ MINIML_API const char *miniml_isa(void);
 
 #define MINIML_AUTO (-1)               /* for an int or double option: choose from the data */
 #define MINIML_FULL_BATCH ((size_t)-1) /* for `batch`: all rows in every step */
+#define MINIML_BEST_F1 (-2) /* for `threshold`: the one that does best on held-out rows */
 #define MINIML_MAX_LAYERS 16
 #define MINIML_MAX_MEMBERS 64
 
@@ -97,8 +98,9 @@ typedef enum miniml_preset {
     MINIML_PRESET_REGRESSOR = 1,
     MINIML_PRESET_AUTOENCODER = 2,
     MINIML_PRESET_PCA = 3,
-    MINIML_PRESET_CLASSIC_CLASSIFIER = 4, /* three-layer BP by full-batch gradient descent */
-    MINIML_PRESET_CLASSIC_AUTOENCODER = 5 /* stacked and denoising, with linear pretraining */
+    MINIML_PRESET_CLASSIC_CLASSIFIER = 4,  /* three-layer BP by full-batch gradient descent */
+    MINIML_PRESET_CLASSIC_AUTOENCODER = 5, /* stacked and denoising, with linear pretraining */
+    MINIML_PRESET_DETECTOR = 6 /* an autoencoder with no code, whose errors score anomalies */
 } miniml_preset;
 
 typedef enum miniml_activation {
@@ -234,6 +236,10 @@ typedef struct miniml_options {
     const char *weight;  /* a column of row weights */
     int day_first;       /* how to take 01/02/2024: 1, 0 or MINIML_AUTO */
     int transpose;       /* the file's columns are the samples */
+
+    /* What the summary's `threshold` comes from. */
+    double threshold;    /* two classes': a probability, MINIML_BEST_F1, or MINIML_AUTO for none */
+    double false_alarms; /* an autoencoder's share of usual rows above it; MINIML_AUTO is 0.01 */
 } miniml_options;
 
 #define miniml_options_init(options, preset)                                                       \
@@ -618,7 +624,8 @@ typedef enum miniml_output {
     MINIML_OUTPUT_RECONSTRUCTION = 2, /* as miniml_autoencoder_reconstruct */
     MINIML_OUTPUT_ERROR = 3,          /* as miniml_autoencoder_errors */
     MINIML_OUTPUT_RAW = 4,            /* the last layer's units */
-    MINIML_OUTPUT_SCALED = 5          /* the input as the first layer sees it */
+    MINIML_OUTPUT_SCALED = 5,         /* the input as the first layer sees it */
+    MINIML_OUTPUT_ERROR_SHARES = 6    /* each input's part of that error */
 } miniml_output;
 
 typedef struct miniml_layer {
@@ -680,6 +687,11 @@ typedef struct miniml_summary {
     /* A PCA's explained variance, in scaled units. NULL and 0 for any other model. */
     const double *variances; /* along each component, largest first */
     double total_variance;   /* of all the columns */
+
+    /* The larger of two labels is the answer from this probability up, and an autoencoder's row is
+     * an anomaly above this error; NaN for neither. Partial fits keep it and `thresholds` current.
+     */
+    double threshold;
 } miniml_summary;
 
 MINIML_API miniml_status miniml_model_create(miniml_model **model, const miniml_options *options,

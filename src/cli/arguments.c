@@ -150,11 +150,17 @@ int take_preset(miniml_preset *preset, const request *given) {
         *preset = classic ? MINIML_PRESET_CLASSIC_CLASSIFIER : MINIML_PRESET_CLASSIFIER;
     else if (strcmp(kind, "autoencoder") == 0)
         *preset = classic ? MINIML_PRESET_CLASSIC_AUTOENCODER : MINIML_PRESET_AUTOENCODER;
-    else if (strcmp(kind, "regressor") != 0 && strcmp(kind, "pca") != 0)
-        return fail(EXIT_USAGE, "'%s' is not classifier, regressor, autoencoder or pca", kind);
-    else if (classic)
-        return fail(EXIT_USAGE, "--classic is for a classifier or an autoencoder");
+    else if (strcmp(kind, "regressor") == 0)
+        *preset = MINIML_PRESET_REGRESSOR;
+    else if (strcmp(kind, "detector") == 0)
+        *preset = MINIML_PRESET_DETECTOR;
+    else if (strcmp(kind, "pca") == 0)
+        *preset = MINIML_PRESET_PCA;
     else
-        *preset = strcmp(kind, "pca") == 0 ? MINIML_PRESET_PCA : MINIML_PRESET_REGRESSOR;
+        return fail(EXIT_USAGE, "'%s' is not classifier, regressor, detector, autoencoder or pca",
+                    kind);
+    if (classic && *preset != MINIML_PRESET_CLASSIC_CLASSIFIER &&
+        *preset != MINIML_PRESET_CLASSIC_AUTOENCODER)
+        return fail(EXIT_USAGE, "--classic is for a classifier or an autoencoder");
     return EXIT_OK;
 }

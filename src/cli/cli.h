@@ -107,7 +107,8 @@ void report_repairs(const miniml_contents *contents);
 
 /* A model's shape; how it was trained; how good it is, and on which rows. A model file does not
  * tell whether its fit ran to the end. */
-void report_network(FILE *stream, const miniml_summary *summary);
+bool is_detector(const miniml_model *model);
+void report_network(FILE *stream, const miniml_model *model);
 void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_end);
 void report_quality(FILE *stream, const miniml_model *model);
 void report_thresholds(FILE *stream, const miniml_summary *summary);

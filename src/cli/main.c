@@ -15,7 +15,7 @@ static const verb verbs[] = {
      true,
      "output classic encoder folds plot",
      NULL,
-     "classifier|regressor|autoencoder|pca DATA -o MODEL",
+     "classifier|regressor|detector|autoencoder|pca DATA -o MODEL",
      "Trains a model on a CSV, TSV, libsvm, .npy or FANN file. A column is a name, or a\n"
      "number from 1. Ctrl-C stops training and saves the best model so far, beside any\n"
      "file that is already at MODEL.\n\n"
@@ -51,7 +51,7 @@ static const verb verbs[] = {
      READING_OPTIONS,
      "MODEL DATA [-o OUT] [--errors]",
      "Writes each row as an autoencoder or PCA rebuilds it from its code.\n\n" OUTPUT_HELP
-     "  --errors              write each row's squared error, an anomaly score\n"},
+     "  --errors              write each row's error, which is a detector's score\n"},
     {"eval",
      run_eval,
      {"MODEL", "DATA"},

@@ -32,7 +32,7 @@ static void print_names(const miniml_model *model) {
 
 static int print_text(const miniml_model *model) {
     const miniml_summary *summary = miniml_model_summary(model);
-    report_network(stdout, summary);
+    report_network(stdout, model);
     for (size_t i = 0; i < summary->layer_count; i++)
         printf("  Layer %zu: %zu to %zu, %s\n", i + 1, summary->layers[i].inputs,
                summary->layers[i].outputs, activation_name(summary->layers[i].activation));
@@ -90,8 +90,9 @@ int run_import(const request *given) {
     if (take_preset(&preset, given) || check_model_name(given->flags[FLAG_OUTPUT]) ||
         take_activations(list, &count, given->flags[FLAG_ACTIVATIONS]))
         return EXIT_USAGE;
-    if (preset == MINIML_PRESET_PCA)
-        return fail(EXIT_USAGE, "a PCA cannot be imported; import it as an autoencoder");
+    if (preset == MINIML_PRESET_PCA || preset == MINIML_PRESET_DETECTOR)
+        return fail(EXIT_USAGE, "a %s cannot be imported; import it as an autoencoder",
+                    preset == MINIML_PRESET_PCA ? "PCA" : "detector");
     int status = check_outputs(given, &given->operands[1], 1);
     if (status)
         return status;
@@ -105,7 +106,7 @@ int run_import(const request *given) {
     else if (miniml_model_save(model, given->flags[FLAG_OUTPUT], &error))
         status = fail_with(&error);
     else
-        report_network(stderr, miniml_model_summary(model));
+        report_network(stderr, model);
     miniml_model_free(model);
     return status;
 }

@@ -77,9 +77,17 @@ void report_repairs(const miniml_contents *contents) {
             PLURAL(contents->dropped_cells));
 }
 
-void report_network(FILE *stream, const miniml_summary *summary) {
+bool is_detector(const miniml_model *model) {
+    miniml_options options;
+    miniml_model_get_options(model, &options);
+    return options.preset == MINIML_PRESET_DETECTOR;
+}
+
+void report_network(FILE *stream, const miniml_model *model) {
+    const miniml_summary *summary = miniml_model_summary(model);
     size_t weights = 0;
-    fprintf(stream, "Model: %s %zu", kind_name(summary->kind), summary->inputs);
+    fprintf(stream, "Model: %s %zu", is_detector(model) ? "detector" : kind_name(summary->kind),
+            summary->inputs);
     for (size_t i = 0; i < summary->layer_count; i++) {
         fprintf(stream, "-%zu", summary->layers[i].outputs);
         weights += (summary->layers[i].inputs + 1) * summary->layers[i].outputs;
@@ -172,6 +180,22 @@ void report_far_cells(const miniml_model *model, const miniml_dataset *data, boo
     }
 }
 
+static void report_threshold(FILE *stream, const miniml_model *model) {
+    const miniml_summary *summary = miniml_model_summary(model);
+    miniml_options options;
+    miniml_model_get_options(model, &options);
+    char number[LABEL_SIZE];
+    if (summary->class_count && applies(summary->threshold))
+        say(stream, "It answers %s from a probability of %.4g up.",
+            label_text(model, summary->classes[1], number), summary->threshold);
+    else if (applies(summary->threshold) && (is_detector(model) || options.false_alarms > 0))
+        say(stream, "An error above %.6g is an anomaly, with %g%% false alarms.",
+            summary->threshold, options.false_alarms > 0 ? 100 * options.false_alarms : 1);
+    else if (is_detector(model))
+        say(stream, "It has no threshold: 1%% false alarms need 99 held-out rows. Try "
+                    "--false-alarms 0.05.");
+}
+
 void report_quality(FILE *stream, const miniml_model *model) {
     const miniml_summary *summary = miniml_model_summary(model);
     if (summary->variances && summary->total_variance > 0)
@@ -183,7 +207,8 @@ void report_quality(FILE *stream, const miniml_model *model) {
     else if (summary->kind == MINIML_KIND_REGRESSOR)
         fprintf(stream, "R squared %.4f", summary->score);
     else
-        fprintf(stream, "Reconstruction error %.4g", summary->score);
+        fprintf(stream, "%s error %.4g", is_detector(model) ? "Mean" : "Reconstruction",
+                summary->score);
 
     if (summary->validation_rows)
         fprintf(stream, " on %zu validation row%s", PLURAL(summary->validation_rows));
@@ -198,6 +223,7 @@ void report_quality(FILE *stream, const miniml_model *model) {
         fputs("; always answering the mean gives 0", stream);
     fputs(".\n", stream);
 
+    report_threshold(stream, model);
     char number[LABEL_SIZE];
     if (applies(summary->rare_recall))
         say(stream, "Class %s is rare: its recall is %.2f, and its average precision %.2f.",
@@ -248,6 +274,9 @@ void report_scored_class(FILE *stream, const miniml_model *model, const miniml_d
             label_text(model, summary->classes[1], number));
     else if (summary->class_count)
         say(stream, "Precision, recall, f1 and the areas are means over the classes.");
+    else if (is_detector(model) && contents->labels)
+        say(stream,
+            "The areas need two labels, of which anomalies are 1 against 0, or else the rarer.");
 }
 
 void report_scores(FILE *stream, const miniml_scores *scores) {

@@ -44,7 +44,7 @@ static int plan(training *job) {
         return fail(EXIT_USAGE, "PCA needs --layers, its number of components, such as --layers 2");
     if (pca && given->flags[FLAG_PLOT])
         return fail(EXIT_USAGE, "PCA has no loss to plot; `miniml encode --plot` draws its codes");
-    if ((autoencoder || pca) && given->flags[FLAG_ENCODER])
+    if ((autoencoder || pca || preset == MINIML_PRESET_DETECTOR) && given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--encoder is for a classifier or a regressor");
     if (job->options.freeze_encoder && !given->flags[FLAG_ENCODER])
         return fail(EXIT_USAGE, "--freeze-encoder needs --encoder");
@@ -155,7 +155,7 @@ static void compare_with_pca(const training *job) {
 
 static void report(const training *job, bool stopped) {
     const miniml_summary *summary = miniml_model_summary(job->model);
-    report_network(stderr, summary);
+    report_network(stderr, job->model);
     report_training(stderr, summary, !stopped);
     report_far_cells(job->model, job->data, true);
     report_quality(stderr, job->model);
@@ -165,7 +165,8 @@ static void report(const training *job, bool stopped) {
                     "regressor.");
     if (stopped)
         return;
-    if (summary->kind == MINIML_KIND_AUTOENCODER && !applies(summary->pca_error))
+    if (summary->kind == MINIML_KIND_AUTOENCODER && !applies(summary->pca_error) &&
+        !is_detector(job->model))
         compare_with_pca(job);
     if (!summary->validation_rows && !job->folds && summary->kind != MINIML_KIND_PCA)
         say(stderr, "Training rows flatter a model: --folds 5 scores it on held-out rows.");

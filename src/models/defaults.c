@@ -8,6 +8,8 @@ double miniml_default_validation(const miniml_model *model, size_t rows) {
         return model->options.validation;
     if (miniml_model_follows_table_plan(model))
         return miniml_table_validation(model, rows);
+    if (miniml_model_detects(model))
+        return miniml_detector_validation(rows);
     if (!miniml_model_has_code(model) && model->options.patience == 0)
         return 0;
     return fmin(0.1, 2000 / (double)rows);
@@ -155,6 +157,8 @@ miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *
     plan.present = miniml_present_inputs(model, sample);
     if (miniml_model_follows_table_plan(model))
         miniml_plan_table(&plan, model, rows, streams);
+    else if (miniml_model_detects(model))
+        miniml_plan_detector(&plan, rows, streams);
     else if (miniml_model_reads_words(model))
         miniml_plan_words(&plan, model, rows, streams);
     else

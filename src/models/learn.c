@@ -123,6 +123,9 @@ miniml_status miniml_model_learn(miniml_model *model, const miniml_row *row, con
     const size_t width = model->input.width;
     if (head->kind == MINIML_KIND_PCA)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "a PCA needs all its rows at once");
+    if (miniml_model_detects(model))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "a detector learns by partial fits, which keep its threshold true");
     size_t starts[2] = {0, row->count};
     miniml_matrix x = {.rows = 1, .columns = width, .values = miniml_unconst(row->values)};
     if (row->sparse) {

@@ -18,7 +18,7 @@ typedef enum option_type {
     OPTION_TEXT
 } option_type;
 
-enum { SAVED = 1, MAY_BE_AUTO = 2, ABOVE_ZERO = 4 };
+enum { SAVED = 1, MAY_BE_AUTO = 2, ABOVE_ZERO = 4, MAY_BE_F1 = 8 };
 
 typedef struct option {
     const char *name;
@@ -30,9 +30,9 @@ typedef struct option {
     const char *help;
 } option;
 
-static const char *const presets[] = {"classifier", "regressor",          "autoencoder",
-                                      "pca",        "classic-classifier", "classic-autoencoder",
-                                      NULL};
+static const char *const presets[] = {
+    "classifier",         "regressor",           "autoencoder", "pca",
+    "classic-classifier", "classic-autoencoder", "detector",    NULL};
 static const char *const hidden_activations[] = {"linear", "relu", "sigmoid", "tanh", NULL};
 static const char *const activations[] = {"linear",  "relu", "sigmoid", "tanh",
                                           "softmax", "exp",  NULL};
@@ -89,6 +89,10 @@ static const option table[] = {
     NUMBER(masking_noise, MAY_BE_AUTO, 1, "share of input cells zeroed in training, or auto"),
     NUMBER(gaussian_noise, MAY_BE_AUTO, 1e36, "deviation of noise on the scaled inputs, or auto"),
     NUMBER(validation, MAY_BE_AUTO, 1, "share of rows held out to pick the best epoch, or auto"),
+    NUMBER(threshold, MAY_BE_AUTO | MAY_BE_F1 | ABOVE_ZERO, 1,
+           "the probability from which to answer the second of two classes; or f1"),
+    NUMBER(false_alarms, MAY_BE_AUTO | ABOVE_ZERO, 1,
+           "share of usual rows above a detector's threshold; 0.01 by default"),
     COUNT(threads, MAY_BE_AUTO, INT32_MAX, "at most this many, or auto for every usable core"),
     WORD(warm_start, 0, switches, "yes goes on from the model's weights"),
     TEXT(target, "the column to predict, by name or by number from 1"),
@@ -164,8 +168,8 @@ static bool is_valid(const option *entry, const miniml_options *options) {
         return (double)READ(size_t, options, entry) <= entry->most;
     case OPTION_NUMBER: {
         const double value = READ(double, options, entry);
-        if (value == MINIML_AUTO)
-            return (entry->flags & MAY_BE_AUTO) != 0;
+        if (value == MINIML_AUTO || value == MINIML_BEST_F1)
+            return (entry->flags & (value == MINIML_AUTO ? MAY_BE_AUTO : MAY_BE_F1)) != 0;
         return ((entry->flags & ABOVE_ZERO) ? value > 0 : value >= 0) && value < entry->most;
     }
     case OPTION_LAYERS:
@@ -193,7 +197,10 @@ static miniml_status refuse(const option *entry, const char *given, miniml_error
                                                      : " or ",
                                entry->words[i]);
     return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the option \"%s\" must be %s%s%s%.60s%s",
-                       entry->name, range, (entry->flags & MAY_BE_AUTO) ? " (or auto)" : "",
+                       entry->name, range,
+                       (entry->flags & MAY_BE_F1)     ? " (or f1)"
+                       : (entry->flags & MAY_BE_AUTO) ? " (or auto)"
+                                                      : "",
                        given ? ", not \"" : "", given ? given : "", given ? "\"" : "");
 }
 
@@ -269,8 +276,9 @@ static bool parse(const option *entry, miniml_options *options, const char *text
         return miniml_parse_whole(text, end, UINT64_MAX, &options->seed) == end;
     case OPTION_NUMBER: {
         double *value = &FIELD(double, options, entry);
-        *value = MINIML_AUTO;
-        return automatic || (miniml_parse_double(text, end, '.', value) == end && *value >= 0);
+        *value = automatic ? MINIML_AUTO : MINIML_BEST_F1;
+        return automatic || strcmp(text, "f1") == 0 ||
+               (miniml_parse_double(text, end, '.', value) == end && *value >= 0);
     }
     case OPTION_LAYERS:
         return parse_layers(options, text);
@@ -320,8 +328,9 @@ bool miniml_options_text(const miniml_options *options, size_t index,
                                                      : "none";
         print_layers(options, text);
     } else if (entry->type == OPTION_NUMBER) {
-        word = READ(double, options, entry) < 0 ? "auto" : NULL;
-        miniml_print_double(text, READ(double, options, entry));
+        const double value = READ(double, options, entry);
+        word = value == MINIML_BEST_F1 ? "f1" : value < 0 ? "auto" : NULL;
+        miniml_print_double(text, value);
     } else {
         const uint64_t whole =
             entry->type == OPTION_SEED ? options->seed : READ(size_t, options, entry);

@@ -41,13 +41,19 @@ static miniml_status take_pass(miniml_fit *fit, miniml_error *error) {
     summary->history = history;
     summary->history_count = summary->best_epoch = 1;
     summary->stage_count = 0;
-    miniml_model_forget_scores(model);
+    miniml_model_forget_fit(model);
     return MINIML_OK;
 }
 
 static miniml_status stream(miniml_model *model, const miniml_dataset *data, miniml_error *error) {
     miniml_fit fit = {.model = model, .data = data, .rows = miniml_all_rows(&data->contents)};
-    const miniml_status status = take_pass(&fit, error);
+    miniml_watch watch;
+    miniml_status status = miniml_watch_open(&watch, &fit, error);
+    if (!status)
+        status = take_pass(&fit, error);
+    if (!status)
+        miniml_watch_commit(&watch, model);
+    miniml_watch_close(&watch);
     miniml_fit_close(&fit);
     return status;
 }

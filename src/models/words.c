@@ -23,7 +23,7 @@ bool miniml_model_reads_words(const miniml_model *model) {
 double miniml_present_inputs(const miniml_model *model, const miniml_subset *sample) {
     const miniml_transform *input = &model->input;
     if (input->width < NARROWEST_SLEEPER || model->options.gaussian_noise > 0 ||
-        is_classic(model) || miniml_model_follows_table_plan(model))
+        is_classic(model) || miniml_model_follows_table_plan(model) || miniml_model_detects(model))
         return 0;
     const size_t rows = miniml_min(sample->count, JUDGED_ROWS);
     double present = 0;

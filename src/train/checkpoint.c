@@ -65,6 +65,10 @@ miniml_step miniml_checkpoint_step(const miniml_checkpoint *checkpoint, const mi
     float *second = checkpoint->arrays[MINIML_SECOND_MOMENT];
     miniml_step made = miniml_plan_step(plan, step, checkpoint->planned_steps, rows);
     made.key = miniml_key(miniml_member_seed(plan->seed, member), MINIML_FOR_NOISE, step);
+    if (plan->noises) {
+        made.masking = plan->noises[member % plan->noise_count].masking;
+        made.gaussian = plan->noises[member % plan->noise_count].gaussian;
+    }
     made.optimizer.first = checkpoint->arrays[MINIML_FIRST_MOMENT] + member * network->size;
     made.optimizer.second = second ? second + member * network->size : NULL;
     if (checkpoint->clocks)

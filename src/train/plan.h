@@ -4,6 +4,10 @@
 
 #include "network/step.h"
 
+typedef struct miniml_member_noise {
+    float masking, gaussian;
+} miniml_member_noise;
+
 typedef struct miniml_plan {
     uint64_t seed;
     size_t epochs, pretrain_epochs, batch;
@@ -23,6 +27,8 @@ typedef struct miniml_plan {
 
     double l2, penalised_rows; /* the loss gains l2 x (sum of squared weights) / 2 penalised_rows */
     double weight_decay, dropout, masking_noise, gaussian_noise;
+    const miniml_member_noise *noises; /* which the members take in turn, in place of those two */
+    size_t noise_count;
     double smoothing; /* the share of a label that goes to all classes alike */
 
     /* If above 0, what is validated and kept is a running mean of the weights, over about this

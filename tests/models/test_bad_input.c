@@ -222,7 +222,7 @@ START_TEST(bad_single_rows_and_codes_are_refused) {
     ASSERT_OK(miniml_model_run_sparse_row(model, output, NULL, NULL, 0, result, scratch, &error));
     ASSERT_FAILS(miniml_model_run_row(model, MINIML_OUTPUT_CLASS, p.cells, result, scratch, &error),
                  MINIML_ERROR_ARGUMENT, "does not give");
-    ASSERT_FAILS(miniml_model_run_row(model, (miniml_output)6, p.cells, result, scratch, &error),
+    ASSERT_FAILS(miniml_model_run_row(model, (miniml_output)99, p.cells, result, scratch, &error),
                  MINIML_ERROR_ARGUMENT, "does not give");
 
     const miniml_autoencoder *autoencoder = miniml_model_autoencoder(model);

@@ -64,7 +64,7 @@ END_TEST
     } while (0)
 
 START_TEST(a_field_out_of_range_is_named_when_a_model_is_made) {
-    ASSERT_REFUSES(preset, 6, "preset");
+    ASSERT_REFUSES(preset, 99, "preset");
     ASSERT_REFUSES(layer_count, SIZE_MAX, "layers");
     ASSERT_REFUSES(layers[0], SIZE_MAX / 2, "layers");
     ASSERT_REFUSES(activation, MINIML_AUTO, "activation");

@@ -309,7 +309,7 @@ START_TEST(a_partial_fit_leaves_no_stale_score) {
     miniml_model *model = new_model(_i ? "classifier" : "autoencoder layers=9,2");
     ASSERT_OK(fit_partly(model, &p, &error));
     const miniml_summary *summary = miniml_model_summary(reloaded(model));
-    ck_assert(isnan(summary->score) && isnan(summary->thresholds[0]));
+    ck_assert(isnan(summary->score) && !isnan(summary->thresholds[0]) == !_i);
 }
 END_TEST
 
