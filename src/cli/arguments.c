@@ -5,12 +5,8 @@
 
 /* In the order of enum flag. */
 static const char *const flag_names[FLAG_COUNT] = {
-    "output",        "classic", "encoder", "folds",       "plot",
-<<<<<<< Updated upstream
-    "probabilities", "errors",  "json",    "activations", "rows"};
-=======
-    "probabilities", "errors",  "json",    "activations", "int8"};
->>>>>>> Stashed changes
+    "output", "classic", "encoder",     "folds", "plot", "probabilities",
+    "errors", "json",    "activations", "rows",  "int8"};
 
 /* Flags that take no value. */
 static const char switches[] = "classic probabilities errors json rows";

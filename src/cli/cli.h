@@ -43,11 +43,8 @@ typedef enum flag {
     FLAG_ERRORS,
     FLAG_JSON,
     FLAG_ACTIVATIONS,
-<<<<<<< Updated upstream
     FLAG_ROWS,
-=======
     FLAG_INT8,
->>>>>>> Stashed changes
     FLAG_COUNT
 } flag;
 
