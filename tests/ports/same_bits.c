@@ -57,6 +57,8 @@ static const job jobs[] = {
     {"regressor", MINIML_PRESET_REGRESSOR, 0,
      {"layers", "601,67", "activation", "tanh", "optimizer", "nesterov", "rate", "0.001",
       "dropout", "0.1", "masking_noise", "0.1", "l2", "0.01"}},
+    {"table", MINIML_PRESET_CLASSIFIER, 0,
+     {"layers", "67,33", "members", "2", "curves", "yes", "validation", "0.1"}},
     {"dense_autoencoder", MINIML_PRESET_AUTOENCODER, 0,
      {"layers", "301,9", "activation", "sigmoid", "pretrain", "layerwise", "pretrain_epochs", "1",
       "dropout", "0.1", "gaussian_noise", "0.05"}},

@@ -35,6 +35,7 @@ static void train_and_save(const char *folder, const miniml_matrix *x, const int
     miniml_matrix *probabilities = NULL;
     miniml_options options;
     miniml_options_init(&options, MINIML_PRESET_CLASSIFIER);
+    EXPECT(!miniml_options_set(&options, "layers", "100", &error)); /* it must fit in firmware */
     options.epochs = 5; /* few, so that the probabilities are not all 0 or 1 */
     EXPECT(!miniml_classifier_create(&classifier, &options, &error));
     EXPECT(!miniml_classifier_fit(classifier, x, labels, &error));
