@@ -1,4 +1,4 @@
-/* Free text as hashed words and pairs of words. docs/text.md specifies every bit of this. */
+/* Free text as hashed words and pairs of words. docs/columns.md specifies every bit of this. */
 #ifndef MINIML_DATA_WORDS_H
 #define MINIML_DATA_WORDS_H
 

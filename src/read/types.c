@@ -1,6 +1,6 @@
 /* What each input column holds: numbers, categories, dates, words, or nothing to learn from. A
  * first file's cells decide, unless an option does, and a later file's are checked against that.
- * docs/data-files.md has the rules. */
+ * docs/columns.md has the rules. */
 #include "read/inputs.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Dates and times of day, in their usual spellings. docs/data-files.md lists them. */
+/* Dates and times of day, in their usual spellings. docs/columns.md lists them. */
 #ifndef MINIML_TEXT_DATE_H
 #define MINIML_TEXT_DATE_H
 

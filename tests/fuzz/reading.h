@@ -84,6 +84,10 @@ static void fuzz_reading(const uint8_t *bytes, size_t size, miniml_format format
     options.target = columns[size % 7];
     options.id = size % 5 ? NULL : "1";
     options.categorical = size % 11 ? NULL : "2";
+    options.text = size % 17 ? NULL : "3";
+    options.weight = size % 19 ? NULL : "2";
+    options.numeric = size % 23 ? NULL : "1";
+    options.transpose = size % 8 == 0;
     options.keep_unlabelled = size % 13 == 0;
 
     miniml_dataset *first = try_reading(path, NULL, &options);
