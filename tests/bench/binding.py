@@ -79,14 +79,20 @@ def to_c(value: Any) -> Any:
     return value.encode() if isinstance(value, str) else value
 
 
+def made_kind(name: str) -> str | None:
+    """The T of a call whose first parameter is `T **`, such as "matrix"."""
+    found = re.match(r"miniml_(\w+) \*\*", CALLS[name][1])
+    return found[1] if found else None
+
+
 def call(name: str, *arguments: Any) -> Any:
     """Calls miniml_NAME. Leave out its `error`, and a first `T **`, whose object is returned."""
-    result, parameters = CALLS[name]
+    result, _ = CALLS[name]
     given = [to_c(each) for each in arguments]
     if not result.startswith("miniml_status"):
         return function(name)(*given)
     made, error = ctypes.c_void_p(), struct("error")
-    if "**" in parameters:
+    if made_kind(name):
         given.insert(0, ctypes.byref(made))
     if status := function(name)(*given, ctypes.byref(error)):
         raise MinimlError(status, f"miniml_{name}: {error.message.decode()}")

@@ -87,3 +87,8 @@ def learnable_labels(x: Rows, classes: int) -> Array:
     """Classes of equal size, cut from a random projection of the rows."""
     order = np.argsort(x @ noise(x.shape[1], 1, seed=1)[:, 0], kind="stable")
     return (np.argsort(order) * classes // x.shape[0]).astype(np.int32)
+
+
+def write_csv(path: Path | str, x: Array, labels: Array) -> None:
+    names = ",".join([*(f"column{index}" for index in range(x.shape[1])), "label"])
+    np.savetxt(path, np.c_[x, labels], "%.5g", ",", header=names, comments="")

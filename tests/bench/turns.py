@@ -101,9 +101,9 @@ def worker_for(contender: Contender, cores: int) -> Worker:
 
 
 def race(
-    contenders: list[Contender], cores: int, rounds: int = ROUNDS, ours: int = 1
+    contenders: list[Contender], cores: int, rounds: int = ROUNDS, kept: int = 1
 ) -> list[Record]:
-    """Gives each a warm-up turn and then `rounds` more. The first `ours` of them are miniml."""
+    """Gives each a warm-up turn and then `rounds` more. The first `kept` never drop out."""
     entries = [(worker_for(each, cores), Record(each.name)) for each in contenders]
     for contender, (worker, record) in zip(contenders, entries, strict=True):
         record.results.append(worker.ask((contender.job, contender.arguments))[1])
@@ -113,10 +113,10 @@ def race(
             seconds, result = worker.ask(True)
             record.seconds.append(seconds)
             record.results.append(result)
-        best = [np.min(record.seconds, axis=0) for _, record in running[ours:]]
+        best = [np.min(record.seconds, axis=0) for _, record in running[kept:]]
         if best:
             limit = HOPELESS * np.min(best, axis=0) * (2 if done == 1 else 1)
-            hopeful = [True] * ours + [np.any(each <= limit) for each in best]
+            hopeful = [True] * kept + [np.any(each <= limit) for each in best]
             running = [each for each, keep in zip(running, hopeful, strict=True) if keep]
     for worker, _ in entries:
         while worker.ask(False):  # a job of fixed length that dropped out still runs to its end

@@ -1,8 +1,11 @@
 """The time of every public call and every verb of the command, on a small and a large input."""
 
+import contextlib
 import ctypes
+import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 import binding
+import command
 import data
 import miniml
 import places
@@ -18,7 +22,7 @@ from binding import CONSTANTS, call
 from report import Settings
 from work import Array, Options, timed
 
-SIZES = ((200, 12), (20_000, 300))
+SIZES = ((200, 12), (10_000, 200))
 LEAST_SECONDS = 0.01  # a call is repeated for this long, and its best time is kept
 NETWORK: Options = {"epochs": 2, "layers": "64,8"}  # fits are short, so that set-up shows
 
@@ -30,14 +34,13 @@ class Stopwatch:
         self.seconds: dict[str, float] = {}
         self.made: list[tuple[str, int]] = []
 
-    def __call__(self, name: str, *arguments: Any) -> Any:
-        _, parameters = binding.CALLS[name]
-        kind = parameters.split()[0].removeprefix("miniml_") if "**" in parameters else None
+    def __call__(self, name: str, *arguments: Any, repeats: int = 100) -> Any:
+        kind = binding.made_kind(name)
         times: list[float] = []
         while True:
             seconds, result = timed(lambda: call(name, *arguments))
             times.append(seconds)
-            if sum(times) >= LEAST_SECONDS or len(times) == 100:
+            if sum(times) >= LEAST_SECONDS or len(times) == repeats:
                 break
             if kind:
                 call(f"{kind}_free", result)
@@ -63,8 +66,7 @@ class Inputs:
         self.room: Array = np.zeros(max(rows, 64 * columns), np.float64)
         self.count = np.zeros(1, np.uintp)
         self.csv = self.path("rows.csv")
-        names = ",".join([*(f"column{index}" for index in range(columns)), "label"])
-        np.savetxt(self.csv, np.c_[self.cells, self.labels], "%.5g", ",", header=names, comments="")
+        data.write_csv(self.csv, self.cells, self.labels)
 
     def path(self, name: str) -> str:
         return str(Path(self.folder, name))
@@ -124,7 +126,7 @@ def typed_calls(time: Stopwatch, given: Inputs) -> int:
     time("autoencoder_errors", autoencoder, x, given.room)
     pca = time("pca_fit", x, 8, None)
     time("model_pca", time("pca_model", pca))
-    time("pca_project", pca, x)
+    time("pca_decode", pca, time("pca_project", pca, x))
     time("pca_reconstruct", pca, x)
     time("pca_score", pca, x, scores)
     return autoencoder
@@ -153,6 +155,8 @@ def model_calls(time: Stopwatch, given: Inputs, autoencoder: int) -> tuple[int, 
     time("model_cross_validate", model, table, 3, scores)
     time("model_get_layer", model, 0, given.room, None)
     time("model_set_layer", model, 0, given.room, None)
+    time("model_get_scaling", model, 0, given.room, given.room[given.cells.shape[1] :])
+    time("model_far_cells", model, table, None, 0, given.count)
     time("model_width", model, 0)
     time("model_run", model, 0, given.x)
     scratch = np.empty(time("model_scratch_size", model), np.uint8)
@@ -160,6 +164,35 @@ def model_calls(time: Stopwatch, given: Inputs, autoencoder: int) -> tuple[int, 
     _, indexes, values = miniml.csr_arrays(given.cells[:1])
     time("model_run_sparse_row", model, 0, indexes, values, len(values), given.room, scratch)
     return model, table
+
+
+@contextlib.contextmanager
+def c_stream() -> Iterator[ctypes.c_void_p]:
+    libc = ctypes.CDLL(None)
+    libc.tmpfile.restype = ctypes.c_void_p
+    stream = ctypes.c_void_p(libc.tmpfile())
+    yield stream
+    libc.fclose(stream)
+
+
+def table_calls(time: Stopwatch, given: Inputs, table: int) -> None:
+    """These are timed on the default table model, with its curves and members."""
+    model = time("model_create", miniml.options("classifier", {"epochs": 2}))
+    why = np.zeros(1, np.uintp)
+    call("model_fit", model, table, None)
+    explainer = time("explainer_create", model)
+    time("explain_row", explainer, given.x, 1, -1, why)
+    time("explain_dataset", explainer, table, None, why)
+    time("explainer_plot", explainer, given.path("shares.svg"))
+    with c_stream() as stream:
+        time("explainer_print", explainer, stream)
+
+
+def save_as_pytorch(model: int, path: str) -> None:
+    state: dict[str, Array] = {}
+    for index, layer in enumerate(miniml.layers(model)):
+        state |= {f"{2 * index}.weight": layer.weights, f"{2 * index}.bias": layer.biases}
+    safetensors.numpy.save_file(state, path)
 
 
 def file_calls(time: Stopwatch, given: Inputs, model: int, table: int, autoencoder: int) -> None:
@@ -173,19 +206,12 @@ def file_calls(time: Stopwatch, given: Inputs, model: int, table: int, autoencod
     time("model_write_results", model, 0, table, given.path("results.csv"))
     time("model_plot_loss", model, given.path("loss.svg"))
     time("model_plot_codes", call("autoencoder_model", autoencoder), table, given.path("codes.svg"))
-    libc = ctypes.CDLL(None)
-    libc.tmpfile.restype = ctypes.c_void_p
-    stream = ctypes.c_void_p(libc.tmpfile())
-    time("model_print_results", model, 0, table, stream)
-    time("model_print_json", model, stream)
-    libc.fclose(stream)
-    layers = miniml.layers(model)
-    state: dict[str, Array] = {}
-    for index, layer in enumerate(layers):
-        state |= {f"{2 * index}.weight": layer.weights, f"{2 * index}.bias": layer.biases}
-    safetensors.numpy.save_file(state, path)
-    activations = np.array([miniml.ACTIVATIONS.index(each.activation) for each in layers], np.intc)
-    time("model_import", path, activations, len(layers), miniml.options("classifier", {}))
+    with c_stream() as stream:
+        time("model_print_results", model, 0, table, stream)
+        time("model_print_json", model, stream)
+    activations = np.array([each.activation for each in miniml.shapes(model)], np.intc)
+    save_as_pytorch(model, path)
+    time("model_import", path, activations, len(activations), miniml.options("classifier", {}))
     call("classifier_partial_fit", call("model_classifier", model), given.x, given.labels)
     time("model_save_checkpoint", model, path)
 
@@ -199,35 +225,44 @@ def time_calls(given: Inputs) -> dict[str, float]:
     time("options_name", 0)
     time("options_help", 0)
     time("options_word", "scale", 0)
+    time("pool_create", None)
     matrix_calls(time, given)
     autoencoder = typed_calls(time, given)
-    file_calls(time, given, *model_calls(time, given, autoencoder), autoencoder)
+    model, table = model_calls(time, given, autoencoder)
+    table_calls(time, given, table)
+    file_calls(time, given, model, table, autoencoder)
     time.free()
     return time.seconds
 
 
 def time_verbs(given: Inputs) -> dict[str, float]:
-    network = "--layers 64,8 --epochs 2"
+    """Classifiers and regressors are the default table model, with fewer epochs."""
+    state = {"0.weight": data.noise(64, given.cells.shape[1]), "2.weight": data.noise(1, 64)}
+    biases = {f"{name[0]}.bias": weights[:, 0].copy() for name, weights in state.items()}
+    safetensors.numpy.save_file(state | biases, given.path("state"))
     lines = {
-        "train classifier": f"rows.csv -o classifier {network}",
-        "train regressor": f"rows.csv -o regressor {network}",
-        "train autoencoder": f"rows.csv -o autoencoder --target label {network}",
+        "train classifier": "rows.csv -o classifier --epochs 2",
+        "train regressor": "rows.csv -o regressor --epochs 2",
+        "train autoencoder": "rows.csv -o autoencoder --target label --layers 64,8 --epochs 2",
+        "train pca": "rows.csv -o pca --target label --layers 8",
         "predict": "classifier rows.csv -o out.csv",
         "encode": "autoencoder rows.csv -o out.csv",
         "reconstruct": "autoencoder rows.csv -o out.csv",
         "eval": "classifier rows.csv",
-        "export": "autoencoder -o out.onnx",
-        "info": "autoencoder",
+        "explain": "classifier rows.csv",
+        "explain --rows": "classifier rows.csv",
+        "export": "classifier -o out.onnx",
+        "import regressor": "state -o imported --activations relu,linear",
+        "info": "classifier",
     }
-
-    def run(verb: str) -> float:
-        words = [str(places.COMMAND), *verb.split(), *lines[verb].split()]
-        seconds, done = timed(lambda: subprocess.run(words, cwd=given.folder, capture_output=True))
-        if done.returncode:
-            raise RuntimeError(done.stderr.decode())
-        return seconds
-
-    return {verb: min(run(verb) for _ in range(3)) for verb in lines}
+    usage = subprocess.check_output([places.COMMAND, "--help"], text=True)
+    timed_verbs = {verb.split()[0] for verb in lines}
+    if untimed := set(re.findall(r"^  miniml (\w+)", usage, re.MULTILINE)) - timed_verbs:
+        raise RuntimeError(f"these verbs are not timed: {', '.join(sorted(untimed))}")
+    return {
+        verb: min(command.run(given.folder, f"{verb} {rest}").seconds for _ in range(2))
+        for verb, rest in lines.items()
+    }
 
 
 def show(prefix: str, measure: Any) -> set[str]:

@@ -1,11 +1,11 @@
 """How the table model's time and memory grow with threads, cells and classes."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+import command
 import data
 import places
 import report
@@ -13,7 +13,7 @@ import table_data
 import turns
 from report import Settings
 from turns import Contender, once, race
-from work import Options, timed
+from work import Options
 
 SHAPES = (((125_000, 20), (1_000_000, 20)), ((20_000, 125), (20_000, 500)))
 EPOCHS = 2  # so few that any part of the set-up that grows too fast shows
@@ -55,28 +55,17 @@ def size(settings: Settings) -> None:
             )
 
 
-def command(folder: str, line: str) -> tuple[float, int]:
-    """A run's seconds and peak bytes. A direct child would report this process's own peak."""
-    words = ["/usr/bin/time", "-o", "peak", "-f", "%M", str(places.COMMAND), *line.split()]
-    seconds, done = timed(lambda: subprocess.run(words, cwd=folder, capture_output=True))
-    if done.returncode:
-        raise RuntimeError(done.stderr.decode())
-    return seconds, 1024 * int(Path(folder, "peak").read_text())
-
-
 def many_classes(_: Settings) -> None:
     """`eval` against `predict` on 200,000 rows of 2,000 classes: time and memory."""
     rows, classes, columns = 200_000, 2000, 10
     labels = np.arange(rows) % classes
     x = data.noise(classes, columns, seed=1)[labels] + 0.3 * data.noise(rows, columns)
-    names = ",".join([*(f"column{index}" for index in range(columns)), "label"])
     with tempfile.TemporaryDirectory(dir=places.SCRATCH) as folder:
         for name, count in (("train.csv", 10 * classes), ("rows.csv", rows)):
-            cells = np.c_[x, labels][:count]
-            np.savetxt(Path(folder, name), cells, "%.5g", ",", header=names, comments="")
-        command(folder, "train classifier train.csv -o model --layers 100 --epochs 2")
+            data.write_csv(Path(folder, name), x[:count], labels[:count])
+        command.run(folder, "train classifier train.csv -o model --layers 100 --epochs 2")
         lines = "eval model rows.csv", "predict model rows.csv -o out.csv"
-        costs = np.min([[command(folder, line) for line in lines] for _ in range(2)], axis=0)
+        costs = np.min([[command.run(folder, line) for line in lines] for _ in range(2)], axis=0)
     ours, against = (f"{report.duration(a)} and {report.megabytes(b)}" for a, b in costs)
     title = f"`eval` of {columns}-100-{classes} on {rows:,} rows, default threads"
     time, memory = costs[0] / costs[1]

@@ -15,7 +15,7 @@ import table_data
 from binding import call
 from miniml import Model
 from report import Settings, geometric_mean
-from turns import Contender, Record, once
+from turns import Contender, Record, once, race
 from work import Array, Options, TableFiles
 
 OURS: dict[str, Options] = {"miniml": {}, "One member": {"members": 1}}
@@ -120,9 +120,10 @@ def compare(
     settings: Settings, work: str, files: TableFiles, ours: list[Contender], peers: list[Contender]
 ) -> list[Record]:
     """Prints each of miniml's models against each peer, and gives the peers' records."""
-    races = settings.race_each(ours, peers, 1, 3)
-    columns = len(files.test.read_text().split("\n", 1)[0].split(",")) - 1
-    for model, (record, *others) in zip(("the default model", "one member"), races, strict=True):
+    entries = ours if settings.only_miniml else ours + peers
+    records = race(entries, 1, 3, kept=len(entries))
+    columns, others = test_rows(files, 1).shape[1], records[len(ours) :]
+    for model, record in zip(("the default model", "one member"), records, strict=False):
         title = f"{work} of {files.name} ({columns} columns) through {model}, 1 thread"
         for against in [[each] for each in others] or [[]]:
             report.speed(title, [record, *against])
