@@ -140,6 +140,11 @@ def model_calls(time: Stopwatch, given: Inputs, autoencoder: int) -> tuple[int, 
     time("model_fit", model, table, None)
     time("dataset_read_like", given.csv, table, options)
     time("dataset_read_for", given.csv, model, options)
+    text = Path(given.csv).read_bytes()
+    time("dataset_read_memory", text, len(text), None, options)
+    test = np.zeros(1, np.uintp)
+    time("dataset_split", test, table, 0.2, 1, repeats=1)
+    call("dataset_free", int(test[0]))
     time("dataset_view", given.x, given.labels, None, None)
     time("dataset_contents", table)
     time("dataset_label_name", table, 0)
@@ -186,6 +191,28 @@ def table_calls(time: Stopwatch, given: Inputs, table: int) -> None:
     time("explainer_plot", explainer, given.path("shares.svg"))
     with c_stream() as stream:
         time("explainer_print", explainer, stream)
+    time("model_copy", model)
+    time("model_export_int8", model, given.path("int8.h"), given.x, None)
+    cells = [
+        [ctypes.create_string_buffer(text.encode()) for text in (f"column{index}", f"{cell:.5g}")]
+        for index, cell in enumerate(given.cells[0])
+    ]
+    fields = (binding.TYPES["miniml_field"] * len(cells))()
+    for field, texts in zip(fields, cells, strict=True):
+        field.name, field.text = map(ctypes.addressof, texts)
+    record = time("record_create", model)
+    time("record_set", record, fields, len(cells))
+    time("record_unseen", record, 0)
+    time("record_run", record, 0, given.room)
+
+
+def stream_calls(time: Stopwatch, given: Inputs) -> None:
+    options, target = miniml.options("classifier", NETWORK), np.ones(1, np.float32)
+    model = time("model_create_shaped", given.cells.shape[1], 3, options)
+    _, indexes, values = miniml.csr_arrays(given.cells[:1])
+    time("model_learn_row", model, given.cells, target)
+    time("model_learn_sparse_row", model, indexes, values, len(values), target)
+    time("classifier_add_class", call("model_classifier", model), 3, None, repeats=1)
 
 
 def save_as_pytorch(model: int, path: str) -> None:
@@ -230,6 +257,7 @@ def time_calls(given: Inputs) -> dict[str, float]:
     autoencoder = typed_calls(time, given)
     model, table = model_calls(time, given, autoencoder)
     table_calls(time, given, table)
+    stream_calls(time, given)
     file_calls(time, given, model, table, autoencoder)
     time.free()
     return time.seconds
@@ -244,14 +272,17 @@ def time_verbs(given: Inputs) -> dict[str, float]:
         "train classifier": "rows.csv -o classifier --epochs 2",
         "train regressor": "rows.csv -o regressor --epochs 2",
         "train autoencoder": "rows.csv -o autoencoder --target label --layers 64,8 --epochs 2",
+        "train detector": "rows.csv -o detector --target label --epochs 2",
         "train pca": "rows.csv -o pca --target label --layers 8",
         "predict": "classifier rows.csv -o out.csv",
         "encode": "autoencoder rows.csv -o out.csv",
         "reconstruct": "autoencoder rows.csv -o out.csv",
+        "reconstruct --errors": "detector rows.csv -o out.csv",
         "eval": "classifier rows.csv",
         "explain": "classifier rows.csv",
         "explain --rows": "classifier rows.csv",
         "export": "classifier -o out.onnx",
+        "export --int8 rows.csv": "classifier -o out.h",
         "import regressor": "state -o imported --activations relu,linear",
         "info": "classifier",
     }
