@@ -54,7 +54,7 @@ def row(headings: tuple[str, ...], *cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def line(work: str, ours: str, against: str = "", result: str = "", *_: object) -> None:
+def line(work: str, ours: str, against: str = "", result: str = "") -> None:
     row(("Work", "miniml", "Against", "Result"), work, ours, against, result)
 
 
@@ -100,7 +100,7 @@ def share_of_peak(rate: float, cores: int) -> str:
     return f"{rate / (cores * peak()):.0%} of peak"
 
 
-def speed(work: str, records: list[Record], *_: object, flops: float = 0, cores: int = 1) -> None:
+def speed(work: str, records: list[Record], *, flops: float = 0, cores: int = 1) -> None:
     """The fastest peer's median time over miniml's, with the range of that ratio by round.
 
     Dense work gives its `flops`, for miniml's share of the peak of its `cores`.

@@ -10,7 +10,6 @@ from turns import Contender, Record
 from work import Array, Rows, dense
 
 SHAPE = 3000, 2000
-MOST_DISTANCE = 1e-4
 FEW = 100  # components, past which ARPACK is far behind the other solvers
 
 
@@ -28,7 +27,7 @@ def distance(record: Record, exact: Array) -> float:
     return float(np.linalg.norm(found - signs * wanted, axis=1).max())
 
 
-def compare(settings: Settings, name: str, x: Rows, counts: list[int], target: float) -> None:
+def compare(settings: Settings, name: str, x: Rows, counts: list[int]) -> None:
     exact = exact_axes(x)
     for count in counts:
         solvers = ["covariance_eigh", *(["arpack"] if count <= FEW else [])]
@@ -43,13 +42,13 @@ def compare(settings: Settings, name: str, x: Rows, counts: list[int], target: f
         )
         ours = distance(records[0], exact)
         title = f"PCA to {count} on {name}, 2 threads; components within {ours:.0e} of float64's"
-        report.speed(title, records, target, ours <= MOST_DISTANCE)
+        report.speed(title, records)
 
 
 def real(settings: Settings) -> None:
     """PCA to 50 components on WordNet and Fashion-MNIST."""
-    compare(settings, "WordNet", models.tfidf("WordNet")[0], [50], 2)
-    compare(settings, "Fashion-MNIST", data.fashion().x, [50], 2)
+    compare(settings, "WordNet", models.tfidf("WordNet")[0], [50])
+    compare(settings, "Fashion-MNIST", data.fashion().x, [50])
 
 
 def spectra(settings: Settings) -> None:
@@ -57,5 +56,5 @@ def spectra(settings: Settings) -> None:
     flat = data.noise(*SHAPE)
     rotation = np.linalg.qr(data.noise(SHAPE[1], SHAPE[1], seed=1))[0]
     steep = (flat / np.arange(1, SHAPE[1] + 1, dtype=np.float32)) @ rotation
-    compare(settings, "a flat 3,000 × 2,000", flat, [3, 50, 600, 1000], 1)
-    compare(settings, "a steep 3,000 × 2,000", steep, [3, 50, 600], 1)
+    compare(settings, "a flat 3,000 × 2,000", flat, [3, 50, 600, 1000])
+    compare(settings, "a steep 3,000 × 2,000", steep, [3, 50, 600])
