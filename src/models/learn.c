@@ -1,7 +1,6 @@
 /* Learning from one row. The first call sets up the optimiser and a learner, and later ones
  * allocate nothing. */
-#include "models/learn.h"
-
+#include "models/record.h"
 #include "models/words.h"
 
 #include <string.h>
@@ -116,8 +115,8 @@ static miniml_status take_step(miniml_model *model, const miniml_examples *examp
                                  l->plan.rate);
 }
 
-miniml_status miniml_model_learn(miniml_model *model, const miniml_row *row, const float *targets,
-                                 miniml_error *error) {
+static miniml_status learn(miniml_model *model, const miniml_row *row, const float *targets,
+                           miniml_error *error) {
     MINIML_TRY(miniml_model_check_fitted(model, error));
     const miniml_head *head = &model->head;
     const size_t width = model->input.width;
@@ -157,7 +156,7 @@ miniml_status miniml_model_learn_row(miniml_model *model, const float *row, cons
                                      miniml_error *error) {
     MINIML_REQUIRE(row, error);
     const miniml_row dense = {row, NULL, model ? model->input.width : 0, false};
-    return miniml_model_learn(model, &dense, targets, error);
+    return learn(model, &dense, targets, error);
 }
 
 miniml_status miniml_model_learn_sparse_row(miniml_model *model, const uint32_t *indexes,
@@ -166,9 +165,17 @@ miniml_status miniml_model_learn_sparse_row(miniml_model *model, const uint32_t 
     const uint32_t no_index = 0;
     const float no_value = 0;
     if (count == 0)
-        return miniml_model_learn(model, &(miniml_row){&no_value, &no_index, 0, true}, targets,
-                                  error);
+        return learn(model, &(miniml_row){&no_value, &no_index, 0, true}, targets, error);
     MINIML_REQUIRE(indexes, error);
     MINIML_REQUIRE(values, error);
-    return miniml_model_learn(model, &(miniml_row){values, indexes, count, true}, targets, error);
+    return learn(model, &(miniml_row){values, indexes, count, true}, targets, error);
+}
+
+miniml_status miniml_record_learn(miniml_record *record, miniml_model *model, const float *targets,
+                                  miniml_error *error) {
+    miniml_row row;
+    MINIML_TRY(miniml_record_row(record, &row, error));
+    if (model != record->model)
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT, "the record was made for another model");
+    return learn(model, &row, targets, error);
 }
