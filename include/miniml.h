@@ -872,6 +872,10 @@ MINIML_API const char *miniml_record_unseen(const miniml_record *record, size_t 
 MINIML_API miniml_status miniml_record_run(miniml_record *record, miniml_output output,
                                            float *result, miniml_error *error);
 
+/* As miniml_model_learn_row, for the model that the record was made for. */
+MINIML_API miniml_status miniml_record_learn(miniml_record *record, miniml_model *model,
+                                             const float *targets, miniml_error *error);
+
 /* One step on one row; see docs/words-and-streams.md. `targets` are a regressor's, or a
  * classifier's one index in `classes`, or NULL. A NaN leaves its output alone. Only the first call
  * allocates. */
