@@ -7,6 +7,7 @@
 #define NARROWEST_SIGNAL 48 /* pixels or channels, below which a table's design does as well */
 #define SAMPLED_ROWS 256
 #define FEWEST_TO_SPLIT 20 /* rows; of fewer, as in a truth table, none can be spared */
+#define LEAST_FAN_IN 32
 #define HELD_OUT_ROWS 4000 /* a member's most */
 
 /* ---- What is a table ---- */
@@ -72,8 +73,9 @@ double miniml_table_validation(const miniml_model *model, size_t rows) {
 static double fan_in_of(const miniml_network *network, size_t index) {
     const miniml_curves *curves = &network->curves;
     if (index > 0 || curves->inputs == 0)
-        return fmax((double)network->layers[index].inputs, 16);
-    return fmax(1.2 * (double)curves->count + 0.25 * (double)(curves->inputs - curves->count), 16);
+        return fmax((double)network->layers[index].inputs, LEAST_FAN_IN);
+    return fmax(1.2 * (double)curves->count + 0.25 * (double)(curves->inputs - curves->count),
+                LEAST_FAN_IN);
 }
 
 double miniml_table_deviation(const miniml_network *network, size_t index) {
@@ -84,26 +86,31 @@ void miniml_plan_table(miniml_plan *plan, const miniml_model *model, size_t rows
     const miniml_network *network = &model->network;
     if (plan->batch == 0)
         plan->batch = (size_t)miniml_clamp((double)rows / 24, 32, 256) / 16 * 16;
+    /* A noisy table stops early, so a long plan costs only the tables that gain by it. */
     if (plan->epochs == 0) {
-        plan->epochs = (size_t)fmax(30, miniml_epochs_for(1500, rows, plan->batch));
-        if (plan->patience == 0)
-            plan->patience = (size_t)ceil(0.3 * (double)plan->epochs);
+        plan->epochs = (size_t)fmax(miniml_clamp(3e6 / (double)rows, 20, 90),
+                                    miniml_epochs_for(4500, rows, plan->batch));
+        if (plan->patience == 0) {
+            plan->patience = miniml_groups(plan->epochs, 25);
+            plan->patience_growth = 0.5;
+        }
     }
     if (plan->schedule == MINIML_AUTO)
         plan->schedule = MINIML_SCHEDULE_CONSTANT;
     miniml_settle(&plan->rate, streams ? 0.001 : 0.007);
-    miniml_settle(&plan->momentum, 0.9);
-    miniml_settle(&plan->weight_decay, streams ? 0 : 0.2);
+    miniml_settle(&plan->momentum, 0.8);
+    miniml_settle(&plan->weight_decay, streams ? 0 : 0.4);
+    plan->decay_steps = 500;
     plan->variance_decay = 0.99;
     plan->warm_up = streams ? 0 : 45;
-    plan->averaging = streams ? 0 : 0.1;
-    plan->smoothing = 0.01;
+    plan->averaging = streams ? 0 : 0.05;
+    plan->smoothing = 0.02;
     plan->calibrates =
         model->head.class_count > 0 && model->options.loss == MINIML_LOSS_CROSS_ENTROPY;
     for (size_t i = 0; i < network->depth; i++)
         plan->rates.layers[i] = (float)(sqrt(128 / fan_in_of(network, i)));
-    plan->rates.rises = 3;
-    plan->rates.rise_decay = 0.5F;
+    plan->rates.rises = 5;
+    plan->rates.rise_decay = 1.5F;
     plan->rates.gates = 12;
-    plan->rates.gate_decay = 0.1F;
+    plan->rates.gate_decay = 0.3F;
 }

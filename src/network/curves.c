@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define LEAST_RAMP 1e-6F /* in squashed units; a narrower one is lost in rounding */
+#define LEAST_RAMP                                                                                 \
+    1e-3F /* in squashed units; rounding would decide a cell's place on a narrower one */
 
 /* ---- Knots ---- */
 
@@ -48,8 +49,11 @@ static void find_knots(void *context, size_t column, const miniml_levels *levels
         return;
     size_t chosen[MINIML_RAMPS + 1];
     size_t count = choose_levels(levels, 0, chosen);
-    for (size_t parts = MINIML_RAMPS; count == SIZE_MAX; parts--)
-        count = choose_levels(levels, levels->weight / (double)parts, chosen);
+    double gap = levels->weight / 1000; /* the knots that a common value spares go to the rest */
+    while (count == SIZE_MAX) {
+        count = choose_levels(levels, gap, chosen);
+        gap *= 1.05;
+    }
 
     const miniml_ramps ramps = miniml_curves_ramps(&job->found);
     float *knots = job->found.knots + job->count;

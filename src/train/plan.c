@@ -34,6 +34,10 @@ static double correction_at(const miniml_plan *plan, uint64_t step) {
     return sqrt(1 - miniml_power(plan->variance_decay, step + 1));
 }
 
+static double weight_decay_at(const miniml_plan *plan, uint64_t step) {
+    return plan->weight_decay / (plan->decay_steps > 0 ? 1 + (double)step / plan->decay_steps : 1);
+}
+
 static miniml_update update_at(const miniml_plan *plan, uint64_t step, uint64_t planned,
                                double rows) {
     double rate = rate_at(plan, step, planned);
@@ -41,7 +45,7 @@ static miniml_update update_at(const miniml_plan *plan, uint64_t step, uint64_t 
                             .momentum = (float)plan->momentum,
                             .variance_decay = (float)plan->variance_decay,
                             .l2 = (float)(plan->l2 / plan->penalised_rows),
-                            .shrink = (float)(1 - rate * plan->weight_decay)};
+                            .shrink = (float)(1 - rate * weight_decay_at(plan, step))};
     if (plan->optimizer == MINIML_OPTIMIZER_ADAMW) {
         const double correction = correction_at(plan, step);
         rate *= correction / (1 - miniml_power(plan->momentum, step + 1));

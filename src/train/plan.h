@@ -12,8 +12,9 @@ typedef struct miniml_plan {
     uint64_t seed;
     size_t epochs, pretrain_epochs, batch;
     bool shuffles;
-    size_t patience; /* epochs with no better validation loss, after which to stop; or 0 */
-    double margin;   /* the share by which an epoch must beat the start's validation loss */
+    size_t patience;        /* epochs with no better validation loss, after which to stop; or 0 */
+    double patience_growth; /* adds this share of the best epoch's number to it */
+    double margin;          /* the share by which an epoch must beat the start's validation loss */
 
     /* If above 0, rows have about this many inputs, and the weights from the others sleep. */
     double present;
@@ -27,6 +28,7 @@ typedef struct miniml_plan {
 
     double l2, penalised_rows; /* the loss gains l2 x (sum of squared weights) / 2 penalised_rows */
     double weight_decay, dropout, masking_noise, gaussian_noise;
+    double decay_steps; /* if above 0, the weight decay is divided by 1 + step / this */
     const miniml_member_noise *noises; /* which the members take in turn, in place of those two */
     size_t noise_count;
     double smoothing; /* the share of a label that goes to all classes alike */

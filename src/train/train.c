@@ -362,9 +362,12 @@ static miniml_status end_epoch(session *s) {
 }
 
 static bool is_over(const miniml_trainer *trainer) {
-    const size_t patience = miniml_trainer_validates(trainer) ? trainer->plan.patience : 0;
-    return trainer->epochs_done >= trainer->plan.epochs ||
-           (patience > 0 && trainer->epochs_done - trainer->best_epoch >= patience);
+    const miniml_plan *plan = &trainer->plan;
+    const double patience =
+        (double)plan->patience + plan->patience_growth * (double)trainer->best_epoch;
+    return trainer->epochs_done >= plan->epochs ||
+           (patience > 0 && miniml_trainer_validates(trainer) &&
+            (double)(trainer->epochs_done - trainer->best_epoch) >= patience);
 }
 
 static miniml_status diverged(const miniml_trainer *trainer, miniml_error *error) {
