@@ -17,21 +17,26 @@ static miniml_value_state find_category(const miniml_column *column, miniml_text
     return *category == MINIML_NOWHERE ? MINIML_VALUE_UNSEEN : MINIML_VALUE_KNOWN;
 }
 
-miniml_value miniml_value_of(const miniml_column *column, miniml_text text, char point) {
-    miniml_value value = {.state = MINIML_VALUE_KNOWN};
-    if (column->role == MINIML_ROLE_NUMBER && miniml_spells_number(text, point, &value.as.number))
-        value.state = isfinite(value.as.number) ? MINIML_VALUE_KNOWN : MINIML_VALUE_BAD;
+void miniml_value_read(miniml_value *value, const miniml_column *column, miniml_text text,
+                       char point) {
+    value->state = MINIML_VALUE_KNOWN;
+    if (column->role == MINIML_ROLE_CATEGORY) { /* most are spelled just as in training */
+        value->as.category = miniml_names_find(&column->categories, text);
+        if (value->as.category != MINIML_NOWHERE)
+            return;
+    }
+    if (column->role == MINIML_ROLE_NUMBER && miniml_spells_number(text, point, &value->as.number))
+        value->state = isfinite(value->as.number) ? MINIML_VALUE_KNOWN : MINIML_VALUE_BAD;
     else if (miniml_spells_missing(text))
-        value.state = MINIML_VALUE_MISSING;
+        value->state = MINIML_VALUE_MISSING;
     else if (column->role == MINIML_ROLE_CATEGORY)
-        value.state = find_category(column, text, &value.as.category);
+        value->state = find_category(column, text, &value->as.category);
     else if (column->role == MINIML_ROLE_WORDS)
-        value.as.words = text;
+        value->as.words = text;
     else if (column->role == MINIML_ROLE_NUMBER ||
-             !miniml_spells_date(text, column->dates.day_first, &value.as.seconds))
-        value.state = column->lenient || miniml_spells_no_number(text) ? MINIML_VALUE_MISSING
-                                                                       : MINIML_VALUE_BAD;
-    return value;
+             !miniml_spells_date(text, column->dates.day_first, &value->as.seconds))
+        value->state = column->lenient || miniml_spells_no_number(text) ? MINIML_VALUE_MISSING
+                                                                        : MINIML_VALUE_BAD;
 }
 
 bool miniml_schema_is_sparse(const miniml_schema *schema) {

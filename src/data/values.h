@@ -23,7 +23,8 @@ typedef struct miniml_value {
 } miniml_value;
 
 /* `text` is a cell of an input column, without padding or quotes. */
-miniml_value miniml_value_of(const miniml_column *column, miniml_text text, char point);
+void miniml_value_read(miniml_value *value, const miniml_column *column, miniml_text text,
+                       char point);
 
 /* A raw row in the making. */
 typedef struct miniml_raw_row {

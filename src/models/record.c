@@ -57,21 +57,22 @@ static size_t find_column(const miniml_schema *schema, const char *name, size_t 
 }
 
 /* A number among categories is the one that is spelled like it. */
-static miniml_value value_of_field(const miniml_column *column, const miniml_field *field) {
-    if (field->text)
-        return miniml_value_of(column, miniml_trim(field->text, strchr(field->text, '\0')), '.');
-    miniml_value value = {.state = isnan(field->number) ? MINIML_VALUE_MISSING : MINIML_VALUE_BAD};
-    if (!(fabs(field->number) < 0x1.ffffffp127))
-        return value;
-    if (column->role == MINIML_ROLE_NUMBER) {
-        value.state = MINIML_VALUE_KNOWN;
-        value.as.number = (float)field->number;
-    } else if (column->role == MINIML_ROLE_CATEGORY) {
+static void read_field(miniml_value *value, const miniml_column *column,
+                       const miniml_field *field) {
+    if (field->text) {
+        miniml_value_read(value, column, miniml_trim(field->text, strchr(field->text, '\0')), '.');
+        return;
+    }
+    const bool fits = fabs(field->number) < 0x1.ffffffp127;
+    value->state = isnan(field->number) ? MINIML_VALUE_MISSING : MINIML_VALUE_BAD;
+    if (fits && column->role == MINIML_ROLE_NUMBER) {
+        value->state = MINIML_VALUE_KNOWN;
+        value->as.number = (float)field->number;
+    } else if (fits && column->role == MINIML_ROLE_CATEGORY) {
         char text[MINIML_NUMBER_SIZE];
         const size_t length = miniml_print_double(text, field->number);
-        value = miniml_value_of(column, (miniml_text){text, length}, '.');
+        miniml_value_read(value, column, (miniml_text){text, length}, '.');
     }
-    return value;
 }
 
 static miniml_status refuse_field(const miniml_column *column, const miniml_field *field,
@@ -104,7 +105,7 @@ static miniml_status take_field(miniml_record *record, const miniml_field *field
     const miniml_column *column = &schema->columns[index];
     if (!miniml_is_input(column))
         return MINIML_OK;
-    record->values[index] = value_of_field(column, field);
+    read_field(&record->values[index], column, field);
     return record->values[index].state == MINIML_VALUE_BAD ? refuse_field(column, field, error)
                                                            : MINIML_OK;
 }

@@ -133,8 +133,8 @@ static bool find_values(const miniml_reading *reading, size_t index) {
     held->values =
         miniml_allocate(&reading->runtime.allocator, held->texts.count, sizeof *held->values);
     for (size_t i = 0; held->values && i < held->texts.count; i++)
-        held->values[i] = miniml_value_of(&reading->schema->columns[index],
-                                          miniml_names_get(&held->texts, i), reading->point);
+        miniml_value_read(&held->values[i], &reading->schema->columns[index],
+                          miniml_names_get(&held->texts, i), reading->point);
     return held->values != NULL;
 }
 

@@ -169,9 +169,9 @@ static bool is_prose(const survey *found) {
 /* Lists each category once, noted with its cells. Unless `as_spelled`, case does not part them. */
 static bool list_categories(const survey *found, bool as_spelled, miniml_names *all) {
     for (size_t i = 0; i < found->held->texts.count; i++) {
-        const miniml_text word = miniml_plain_word(text_of(found, i));
         if (!found->counts[i])
             continue;
+        const miniml_text word = miniml_plain_word(text_of(found, i));
         size_t index = as_spelled ? MINIML_NOWHERE : miniml_find_word(all, word);
         if (index == MINIML_NOWHERE)
             index = miniml_names_add(all, word, &found->reading->runtime.allocator);

@@ -4,7 +4,8 @@ bool miniml_spells_missing(miniml_text text) {
     static const char words[][5] = {"",    "?",   "NA",   "N/A",  "n/a",  "NaN",
                                     "nan", "\\N", "NULL", "null", "#N/A", "<NA>"};
     for (size_t i = 0; text.length < sizeof *words && i < MINIML_COUNT(words); i++)
-        if (!words[i][text.length] && miniml_text_equal(text, miniml_text_of(words[i])))
+        if ((!text.length || words[i][0] == *text.at) &&
+            miniml_text_equal(text, miniml_text_of(words[i])))
             return true;
     return false;
 }
