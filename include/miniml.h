@@ -360,7 +360,7 @@ MINIML_API miniml_status miniml_matrix_write(const miniml_matrix *matrix, const 
 typedef struct miniml_account {
     size_t column;    /* from 1 */
     const char *name; /* or NULL */
-    const char *use;  /* such as "words" or "left out as ids"; docs/data-files.md lists them */
+    const char *use;  /* such as "words" or "left out as ids"; docs/columns.md lists them */
     size_t inputs;    /* that it makes */
 } miniml_account;
 

@@ -15,7 +15,7 @@ static const char switches[] = "classic probabilities errors json rows";
 static const char reserved[] = "preset warm_start keep_unlabelled";
 
 /* A repeated flag replaces its earlier value, but that would quietly let a column back in. */
-static const char column_lists[] = "target ignore categorical id";
+static const char column_lists[] = "target ignore categorical id text numeric";
 
 typedef struct cursor {
     char **words;

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-#define READING_OPTIONS "target labels id ignore separator decimal format header index_base threads"
+#define READING_OPTIONS                                                                            \
+    "target labels id ignore separator decimal format header index_base day_first transpose "      \
+    "threads"
 
 #define OUTPUT_HELP                                                                                \
     "  -o OUT                CSV, or .npy by its ending; standard output by default\n"
