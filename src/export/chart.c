@@ -1,6 +1,5 @@
 #include "export/chart.h"
 
-#include "text/number.h"
 #include "text/utf8.h"
 
 #include <math.h>
@@ -132,12 +131,19 @@ static void settle_range(miniml_axis *axis) {
     axis->high += margin;
 }
 
-double miniml_chart_decimal(long digits, int exponent) {
+/* The double nearest to digits x 10^exponent, which therefore prints as just those digits. */
+static double decimal(long digits, int exponent) {
     char text[MINIML_NUMBER_SIZE];
     double value = 0;
     miniml_parse_double(text, text + snprintf(text, sizeof text, "%lde%d", digits, exponent), '.',
                         &value);
     return value;
+}
+
+const char *miniml_chart_figure(char text[MINIML_NUMBER_SIZE], double value) {
+    const int exponent = value == 0 ? 0 : (int)floor(log10(fabs(value))) - 2;
+    miniml_print_double(text, decimal(lround(value / decimal(1, exponent)), exponent));
+    return text;
 }
 
 static void draw_tick(const miniml_chart *chart, const miniml_axis *axis, double value) {
@@ -163,10 +169,10 @@ static void draw_log_ticks(const miniml_chart *chart, const miniml_axis *axis) {
     const int first = (int)floor(log10(axis->low)), last = (int)ceil(log10(axis->high));
     const int stride = 1 + (last - first) / MOST_TICKS;
     for (int exponent = first; exponent <= last; exponent += stride) {
-        draw_tick(chart, axis, miniml_chart_decimal(1, exponent));
+        draw_tick(chart, axis, decimal(1, exponent));
         if (last - first <= 4) {
-            draw_tick(chart, axis, miniml_chart_decimal(2, exponent));
-            draw_tick(chart, axis, miniml_chart_decimal(5, exponent));
+            draw_tick(chart, axis, decimal(2, exponent));
+            draw_tick(chart, axis, decimal(5, exponent));
         }
     }
 }
@@ -175,11 +181,11 @@ static void draw_log_ticks(const miniml_chart *chart, const miniml_axis *axis) {
 static void draw_even_ticks(const miniml_chart *chart, const miniml_axis *axis) {
     const double least = fmax((axis->high - axis->low) / (MOST_TICKS - 1), axis->whole ? 1 : 0);
     const int exponent = (int)floor(log10(least));
-    const double leading = least / miniml_chart_decimal(1, exponent);
+    const double leading = least / decimal(1, exponent);
     const long digit = leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10;
-    const double step = miniml_chart_decimal(digit, exponent);
+    const double step = decimal(digit, exponent);
     for (long i = (long)floor(axis->low / step); i <= (long)ceil(axis->high / step); i++)
-        draw_tick(chart, axis, miniml_chart_decimal(i * digit, exponent));
+        draw_tick(chart, axis, decimal(i * digit, exponent));
 }
 
 static void draw_axis(const miniml_chart *chart, miniml_axis *axis) {

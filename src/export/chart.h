@@ -3,6 +3,7 @@
 #define MINIML_EXPORT_CHART_H
 
 #include "text/buffer.h"
+#include "text/number.h"
 
 /* The plotting area, in pixels from the top left. */
 enum { MINIML_CHART_LEFT = 80, MINIML_CHART_WIDTH = 560 };
@@ -34,8 +35,8 @@ void miniml_chart_close(miniml_chart *chart);
 double miniml_chart_x(const miniml_chart *chart, double value);
 double miniml_chart_y(const miniml_chart *chart, double value);
 
-/* The double nearest to digits x 10^exponent, which therefore prints as just those digits. */
-double miniml_chart_decimal(long digits, int exponent);
+/* Writes a finite number to three significant digits, and returns `text`. */
+const char *miniml_chart_figure(char text[MINIML_NUMBER_SIZE], double value);
 
 /* Writes `before`, and then a place to a tenth of a pixel. */
 void miniml_chart_place(const miniml_chart *chart, const char *before, double pixels);

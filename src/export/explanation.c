@@ -1,6 +1,7 @@
 /* Explanations as CSV. */
 #include "export/explanation.h"
 
+#include "export/chart.h"
 #include "export/results.h"
 #include "text/sink.h"
 
@@ -69,7 +70,24 @@ typedef struct listing {
 static void put_header(const listing *l) {
     const char *id = miniml_dataset_id_name(l->data);
     miniml_csv_text(l->out, "", id && *id ? id : "row");
-    miniml_buffer_text(l->out, ",output,answer,typical,column,share\n");
+    miniml_buffer_text(l->out, ",output,answer,typical,column,share");
+    miniml_buffer_text(l->out, l->explainer->text_count > 0 ? ",words\n" : "\n");
+}
+
+/* One cell, such as "win (+0.31); call (+0.12)". */
+static void put_words(const listing *l, size_t column) {
+    const miniml_explanation *why = &l->explainer->why;
+    char cell[MINIML_RANKED * (MINIML_WORD_SIZE + MINIML_NUMBER_SIZE + 8)] = "";
+    size_t length = 0;
+    for (const miniml_share *word = why->words; word < why->words + why->word_count; word++) {
+        char figure[MINIML_NUMBER_SIZE];
+        if (word->column == column)
+            length += (size_t)snprintf(cell + length, sizeof cell - length, "%s%s (%s%s)",
+                                       length ? "; " : "", word->name, word->value > 0 ? "+" : "",
+                                       miniml_chart_figure(figure, word->value));
+    }
+    miniml_buffer_char(l->out, ',');
+    miniml_csv_text(l->out, "", cell);
 }
 
 static void start_line(const listing *l, size_t row) {
@@ -98,6 +116,8 @@ static bool put_row(void *context, size_t row) {
             put_share(l->out, l->explainer->model, &why->shares[i]);
         else
             miniml_buffer_text(l->out, ",0");
+        if (l->explainer->text_count > 0)
+            put_words(l, why->count > 0 ? why->shares[i].column : SIZE_MAX);
         miniml_buffer_char(l->out, '\n');
     }
     return !l->out->failure;

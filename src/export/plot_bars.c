@@ -6,12 +6,6 @@
 enum { MOST_BARS = 20, THICKEST_ROW = 34 };
 enum { UP = 0, DOWN = 1 }; /* colours */
 
-/* To three significant digits. */
-static void print_rounded(char text[MINIML_NUMBER_SIZE], double value) {
-    const int exponent = value == 0 ? 0 : (int)floor(log10(fabs(value))) - 2;
-    miniml_print_double(text, miniml_chart_decimal(lround(value / pow(10, exponent)), exponent));
-}
-
 /* Its figure stands to the right of both the bar and the zero line, where there is always room. */
 static void draw_bar(const miniml_chart *chart, double y, double height, const char *name,
                      double value) {
@@ -25,7 +19,7 @@ static void draw_bar(const miniml_chart *chart, double y, double height, const c
     miniml_buffer_format(chart->out, "\" fill=\"%s\"/>\n",
                          miniml_chart_colour(value < 0 ? DOWN : UP));
     miniml_chart_label(chart, MINIML_CHART_LEFT - 6, y + 4, "text-anchor=\"end\"", name);
-    print_rounded(figure, value);
+    miniml_chart_figure(figure, value);
     miniml_chart_text(chart, right + 5, y + 4, "font-size=\"11\" fill=\"#555\"", figure);
 }
 
@@ -44,8 +38,8 @@ static void draw_bars(miniml_buffer *out, const miniml_model *model,
         (void)snprintf(title, sizeof title, "Columns that matter to the %s",
                        miniml_kind_name((int)model->head.kind));
     } else {
-        print_rounded(answer, (double)why->answer);
-        print_rounded(typical, (double)why->typical);
+        miniml_chart_figure(answer, (double)why->answer);
+        miniml_chart_figure(typical, (double)why->typical);
         (void)snprintf(title, sizeof title, "From a typical %s to %s", typical, answer);
     }
     (void)snprintf(label, sizeof label, "%s the %s",

@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "models/check.h"
+#include "models/record.h"
 
 #define MOST_BLENDED 32 /* categories; each costs a row about as much as a column does */
 
@@ -24,22 +25,28 @@ static size_t lay_out(miniml_explainer *e, const miniml_model *model, void *memo
     e->places = miniml_arena_take(&arena, e->column_count, sizeof *e->places);
     e->column_of = miniml_arena_take(&arena, width, sizeof *e->column_of);
     e->typical_cells = miniml_arena_take(&arena, width, sizeof *e->typical_cells);
-    e->typical_inputs = miniml_arena_take(&arena, width, sizeof *e->typical_inputs);
+    e->text_count = has_table(model) ? miniml_schema_count(model->schema, MINIML_ROLE_WORDS) : 0;
+    e->text_columns = miniml_arena_take(&arena, e->text_count, sizeof *e->text_columns);
+    e->texts = miniml_arena_take(&arena, e->text_count, sizeof *e->texts);
+    e->word_totals = miniml_arena_take(&arena, e->text_count ? width : 0, sizeof *e->word_totals);
     miniml_explainer_take(e, &arena);
     return arena.used;
 }
 
 static void find_columns(miniml_explainer *e) {
-    const miniml_schema *schema = has_table(e->model) ? e->model->schema : NULL;
-    for (size_t c = 0; c < e->column_count; c++) {
-        const size_t place = schema ? schema->slots[c] : c;
-        e->columns[c] =
-            (miniml_share){place, schema ? miniml_names_string(&schema->names, place) : NULL, 0};
-    }
-    for (size_t i = 0, c = 0; i < e->model->input.width; i++) {
-        while (schema && c + 1 < e->column_count && miniml_schema_slot(schema, c + 1)->input <= i)
-            c++;
-        e->column_of[i] = (uint32_t)(schema ? c : i);
+    const miniml_schema *schema = e->model->schema;
+    for (size_t c = 0, texts = 0; c < e->column_count; c++) {
+        if (!has_table(e->model)) {
+            e->columns[c].column = e->column_of[c] = (uint32_t)c;
+            continue;
+        }
+        const size_t place = schema->slots[c];
+        const miniml_column *column = &schema->columns[place];
+        e->columns[c] = (miniml_share){place, miniml_names_string(&schema->names, place), 0};
+        for (size_t i = 0; i < column->width; i++)
+            e->column_of[column->input + i] = (uint32_t)c;
+        if (column->role == MINIML_ROLE_WORDS)
+            e->text_columns[texts++] = place;
     }
 }
 
@@ -62,12 +69,10 @@ static void find_typical(miniml_explainer *e) {
     memcpy(e->typical_cells, input->fills ? input->fills : input->offsets, numbers * sizeof(float));
     for (size_t c = 0; has_table(e->model) && c < e->column_count; c++) {
         const miniml_column *column = miniml_schema_slot(e->model->schema, c);
-        find_typical_category(e->typical_cells + column->input, input->offsets + column->input,
-                              column->categories.count);
+        if (column->role == MINIML_ROLE_CATEGORY)
+            find_typical_category(e->typical_cells + column->input, input->offsets + column->input,
+                                  column->width);
     }
-    for (size_t i = 0; i < numbers; i++)
-        if (e->typical_cells[i] != 0)
-            e->typical_inputs[e->typical_count++] = (uint32_t)i;
 }
 
 miniml_status miniml_explainer_create(miniml_explainer **explainer, const miniml_model *model,
@@ -102,9 +107,9 @@ void miniml_explainer_free(miniml_explainer *explainer) {
 
 /* ---- One row ---- */
 
-/* Moves the MINIML_RANKED largest shares to the front, in order. Most take one comparison. */
-static void lead_with_largest(miniml_share *shares, size_t count) {
-    for (size_t i = 1; i < count; i++) {
+/* Most shares take one comparison, where a sort could take longer than 50 predictions. */
+void miniml_shares_lead(miniml_share *shares, size_t done, size_t count) {
+    for (size_t i = done; i < count; i++) {
         const miniml_share share = shares[i];
         size_t place = miniml_min(i, MINIML_RANKED);
         for (; place > 0 && fabs(shares[place - 1].value) < fabs(share.value); place--)
@@ -139,8 +144,20 @@ static miniml_status refuse_row(const miniml_explainer *e, const miniml_matrix *
                        "row %zu of x is too large for this model: its shares overflow", number);
 }
 
+/* Takes a row's text from the file that it came from, if that was kept. */
+static void take_texts(miniml_explainer *e, const miniml_matrix *x, size_t row) {
+    const miniml_dataset *data = e->text_count ? miniml_dataset_behind(x) : NULL;
+    for (size_t t = 0; t < e->text_count; t++) {
+        const size_t slot = e->model->schema->columns[e->text_columns[t]].slot;
+        const char *text = data && slot < data->schema->slot_count
+                               ? miniml_dataset_words(data, row, data->schema->slots[slot])
+                               : NULL;
+        e->texts[t] = miniml_text_of(text ? text : "");
+    }
+}
+
 /* Explains an answer of the row that was last run, leaving the shares in no order. */
-static bool explain_answer(miniml_explainer *e, int output) {
+static bool explain_answer(miniml_explainer *e, const miniml_matrix *x, size_t row, int output) {
     const miniml_head *head = &e->model->head;
     size_t chosen = (size_t)output;
     if (output == MINIML_AUTO)
@@ -151,27 +168,58 @@ static bool explain_answer(miniml_explainer *e, int output) {
     e->why = (miniml_explanation){
         chosen, e->answers[chosen], e->typical_answers[chosen], NULL, 0, e->words, 0};
     gather_columns(e);
+    const miniml_row cells = miniml_row_of(x, row);
+    if (e->text_count > 0)
+        miniml_explainer_name_words(e, &cells);
     return true;
+}
+
+static miniml_status explain_one(miniml_explainer *e, const miniml_matrix *x, size_t row,
+                                 int output, const miniml_explanation **why, miniml_error *error) {
+    const miniml_head *head = &e->model->head;
+    const size_t outputs = miniml_is_supervised(head->kind) ? miniml_head_answers(head) : 1;
+    if (output != MINIML_AUTO && (output < 0 || (size_t)output >= outputs))
+        return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
+                           "output is %d, but must be MINIML_AUTO or from 0 to %zu", output,
+                           outputs - 1);
+    if (!miniml_explainer_run(e, x, row) || !explain_answer(e, x, row, output))
+        return refuse_row(e, x, row, error);
+    miniml_shares_lead(e->shares, 0, e->why.count);
+    if (why)
+        *why = &e->why;
+    return MINIML_OK;
 }
 
 miniml_status miniml_explain_row(miniml_explainer *explainer, const miniml_matrix *x, size_t row,
                                  int output, const miniml_explanation **why, miniml_error *error) {
     MINIML_REQUIRE(explainer, error);
-    const miniml_model *model = explainer->model;
-    const size_t outputs =
-        miniml_is_supervised(model->head.kind) ? miniml_head_answers(&model->head) : 1;
-    MINIML_TRY(miniml_check_inputs(model, x, error));
+    MINIML_TRY(miniml_check_inputs(explainer->model, x, error));
     MINIML_TRY(miniml_matrix_check_place(x, row, 0, error));
-    if (output != MINIML_AUTO && (output < 0 || (size_t)output >= outputs))
+    take_texts(explainer, x, row);
+    return explain_one(explainer, x, row, output, why, error);
+}
+
+miniml_status miniml_explain_record(miniml_explainer *explainer, const miniml_record *record,
+                                    int output, const miniml_explanation **why,
+                                    miniml_error *error) {
+    MINIML_REQUIRE(explainer, error);
+    miniml_row row;
+    MINIML_TRY(miniml_record_row(record, &row, error));
+    if (record->model != explainer->model)
         return MINIML_FAIL(error, MINIML_ERROR_ARGUMENT,
-                           "output is %d, but must be MINIML_AUTO or from 0 to %zu", output,
-                           outputs - 1);
-    if (!miniml_explainer_run(explainer, x, row) || !explain_answer(explainer, output))
-        return refuse_row(explainer, x, row, error);
-    lead_with_largest(explainer->shares, explainer->why.count);
-    if (why)
-        *why = &explainer->why;
-    return MINIML_OK;
+                           "the record and the explainer were made for different models");
+    for (size_t t = 0; t < explainer->text_count; t++) {
+        const miniml_value *value = &record->values[explainer->text_columns[t]];
+        explainer->texts[t] =
+            value->state == MINIML_VALUE_KNOWN ? value->as.words : miniml_text_of("");
+    }
+    size_t starts[2] = {0, row.count};
+    const miniml_matrix x = {.rows = 1,
+                             .columns = explainer->model->input.width,
+                             .values = miniml_unconst(row.values),
+                             .starts = row.sparse ? starts : NULL,
+                             .indexes = miniml_unconst(row.indexes)};
+    return explain_one(explainer, &x, 0, output, why, error);
 }
 
 /* ---- A dataset ---- */
@@ -213,10 +261,11 @@ static miniml_status rank_columns(const ranking *r, const miniml_contents *data,
     const double total = miniml_subset_total_weight(&rows);
     bool going = true;
     for (size_t row = 0; going && row < rows.count; row++) {
+        take_texts(e, rows.matrix, row);
         if (!miniml_explainer_run(e, rows.matrix, row))
             return refuse_row(e, rows.matrix, row, error);
         for (size_t output = 0; going && output < outputs; output++) {
-            if (!explain_answer(e, outputs > 1 ? (int)output : MINIML_AUTO))
+            if (!explain_answer(e, rows.matrix, row, outputs > 1 ? (int)output : MINIML_AUTO))
                 return refuse_row(e, rows.matrix, row, error);
             add_sizes(r, (rows.weights ? (double)rows.weights[row] : 1) / total);
             if (take) {

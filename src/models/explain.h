@@ -6,7 +6,15 @@
 #include "network/curves.h"
 #include "network/path.h"
 
-/* A member's path, with the input of its first layer at each end. */
+#define MINIML_WORD_SIZE 64 /* bytes of a word that are named, with a terminator */
+#define MINIML_WORD_ROOM ((size_t)2 * MINIML_RANKED) /* as several words may share an input */
+
+typedef struct miniml_word_total {
+    float share;
+    uint32_t uses;
+} miniml_word_total;
+
+/* A member's path, and, if it has curves, the input of its first layer at each end. */
 typedef struct miniml_member_path {
     miniml_path path;
     miniml_activations input;
@@ -22,10 +30,7 @@ struct miniml_explainer {
     miniml_share *columns; /* their values are unused */
     uint32_t *column_of;   /* for each input, its place in `columns` */
 
-    /* The typical row, as a sparse one. */
-    float *typical_cells;
-    uint32_t *typical_inputs;
-    size_t typical_count;
+    float *typical_cells; /* the typical raw row */
 
     /* The last row. `parts` has a share for each input that is listed in `changed`. */
     float *parts;
@@ -37,7 +42,12 @@ struct miniml_explainer {
     miniml_features features; /* with no curves, only `scaled` */
     miniml_member_path *members;
     miniml_cells sums, units; /* of the last layer: for the typical row, and then this one */
-    float *typical_scaled, *slopes, *change;
+    float *typical_scaled;
+    uint32_t *typical_inputs; /* those of its cells that are not 0 */
+    size_t typical_count;
+    float *difference;      /* from there to this row, at the first layer's changed inputs */
+    float *slopes, *change; /* working rows, as are the next two */
+    uint32_t *listed;
     miniml_mask mask;
 
     /* Any other model's. */
@@ -47,7 +57,14 @@ struct miniml_explainer {
     miniml_explanation why;
     miniml_share *shares; /* room for every column */
     uint32_t *places;     /* each column's in `shares`, from 1; all 0 between calls */
+
+    /* The columns of words, by their places in the file, and the row's cells in them. */
+    size_t text_count;
+    size_t *text_columns;
+    miniml_text *texts;
+    miniml_word_total *word_totals; /* for each input; all 0 between calls */
     miniml_share words[MINIML_RANKED];
+    char spellings[MINIML_WORD_ROOM][MINIML_WORD_SIZE];
 };
 
 /* ---- explain_inputs.c: shares by input ---- */
@@ -63,7 +80,15 @@ bool miniml_explainer_divide(miniml_explainer *explainer, size_t output);
 /* Makes the last row that was run the typical one. */
 void miniml_explainer_anchor(miniml_explainer *explainer);
 
+/* ---- explain_words.c ---- */
+
+/* Finds in `texts` the words with the largest `parts`. */
+void miniml_explainer_name_words(miniml_explainer *explainer, const miniml_row *row);
+
 /* ---- explain.c: shares by column ---- */
+
+/* Moves the MINIML_RANKED largest shares to the front, in order, as the first `done` are. */
+void miniml_shares_lead(miniml_share *shares, size_t done, size_t count);
 
 /* Is given each explanation of each row in order, until it answers false. */
 typedef bool miniml_explanation_taker(void *context, size_t row);

@@ -19,33 +19,35 @@ static void take_paths(miniml_explainer *e, miniml_arena *arena) {
     for (size_t m = 0; m < network->members; m++) {
         miniml_member_path measured, *member = e->members ? &e->members[m] : &measured;
         miniml_path_take(&member->path, arena, network, m);
-        if (network->curves.inputs)
+        if (network->curves.inputs) {
             miniml_activations_take(&member->input, arena, 1, width);
-        member->start = miniml_arena_take(arena, miniml_padded(width), sizeof(float));
+            member->start = miniml_arena_take(arena, miniml_padded(width), sizeof(float));
+        }
     }
     e->typical_scaled = miniml_arena_take(arena, miniml_padded(width), sizeof(float));
+    e->typical_inputs = miniml_arena_take(arena, width, sizeof(uint32_t));
+    e->listed = miniml_arena_take(arena, width + 1, sizeof(uint32_t));
+    e->difference = miniml_arena_take(arena, miniml_padded(width), sizeof(float));
     e->sums = miniml_cells_take(arena, 2, e->model->head.units);
     e->units = miniml_cells_take(arena, 2, e->model->head.units);
-    e->slopes = miniml_arena_take(arena, miniml_padded(miniml_max(width, e->model->head.units)),
+    e->slopes = miniml_arena_take(arena, miniml_padded(miniml_max(width + 1, e->model->head.units)),
                                   sizeof(float));
     e->change = miniml_arena_take(arena, miniml_padded(width), sizeof(float));
     e->mask = (miniml_mask){
         miniml_arena_take(arena, miniml_groups(width, MINIML_WORD), sizeof(uint64_t)), 1};
 }
 
-/* Lists the inputs that the row or the typical one has, and clears those that loading left out. */
+/* Visits the scaled cells that are not 0 in the row or in the typical one, in order. */
 static void list_sparse(miniml_explainer *e, const miniml_row *row) {
-    const miniml_activations *scaled = &e->features.scaled;
+    const size_t count = miniml_transform_list(&e->model->input, row, e->listed, e->slopes);
     e->changed_count = 0;
-    for (size_t i = 0, j = 0; i < row->count || j < e->typical_count;) {
-        const uint32_t own = i < row->count ? row->indexes[i] : UINT32_MAX;
+    for (size_t i = 0, j = 0; i < count || j < e->typical_count;) {
+        const uint32_t own = i < count ? e->listed[i] : UINT32_MAX;
         const uint32_t typical = j < e->typical_count ? e->typical_inputs[j] : UINT32_MAX;
         const uint32_t input = own < typical ? own : typical;
-        i += input == own;
+        e->difference[input] = (input == own ? e->slopes[i++] : 0) - e->typical_scaled[input];
         j += input == typical;
-        if (!(scaled->mask.words[input / MINIML_WORD] >> input % MINIML_WORD & 1))
-            scaled->cells.values[input] = 0;
-        if (scaled->cells.values[input] != e->typical_scaled[input])
+        if (e->difference[input] != 0)
             e->changed[e->changed_count++] = input;
     }
 }
@@ -53,9 +55,9 @@ static void list_sparse(miniml_explainer *e, const miniml_row *row) {
 static void list_dense(miniml_explainer *e) {
     const miniml_kernels *kernels = e->model->network.kernels;
     const size_t width = e->model->input.width;
-    kernels->combine(e->change, e->features.scaled.cells.values, e->typical_scaled, -1,
+    kernels->combine(e->difference, e->features.scaled.cells.values, e->typical_scaled, -1,
                      MINIML_ADD_MULTIPLE, miniml_padded(width));
-    kernels->mark(&(miniml_cells){e->change, 1, width, miniml_padded(width)}, e->mask);
+    kernels->mark(&(miniml_cells){e->difference, 1, width, miniml_padded(width)}, e->mask);
     e->changed_count = kernels->list(e->changed, e->mask, width);
 }
 
@@ -81,14 +83,12 @@ static bool run_paths(miniml_explainer *e, const miniml_matrix *x, size_t number
     for (miniml_member_path *m = e->members; m < e->members + network->members; m++) {
         if (network->curves.inputs)
             miniml_curves_forward(&m->path.network, &e->features, &m->input);
-        else
-            m->input = e->features.scaled;
-        miniml_path_forward(&m->path, &m->input);
+        miniml_path_forward(&m->path, network->curves.inputs ? &m->input : &e->features.scaled);
         network->kernels->combine(sums, sums, miniml_path_sums(&m->path, MINIML_PATH_STEPS),
                                   1 / (float)network->members, MINIML_ADD_MULTIPLE, e->sums.width);
     }
     const miniml_row row = miniml_row_of(x, number);
-    if (e->features.scaled.sparse)
+    if (row.sparse)
         list_sparse(e, &row);
     else
         list_dense(e);
@@ -101,9 +101,10 @@ static bool divide_run(miniml_explainer *e, const miniml_member_path *member, si
                        size_t count) {
     const miniml_kernels *kernels = e->model->network.kernels;
     miniml_path_slopes(&member->path, first, count, e->slopes);
-    kernels->combine(e->change, member->input.cells.values + first, member->start + first, -1,
-                     MINIML_ADD_MULTIPLE, count);
-    return kernels->combine(e->change, e->change, e->slopes, 0, MINIML_MULTIPLY, count);
+    if (member->start)
+        kernels->combine(e->difference + first, member->input.cells.values + first,
+                         member->start + first, -1, MINIML_ADD_MULTIPLE, count);
+    return kernels->combine(e->change, e->difference + first, e->slopes, 0, MINIML_MULTIPLY, count);
 }
 
 /* The length of the run of neighbouring inputs that the list starts with. As the list ascends, a
@@ -151,9 +152,13 @@ static void anchor_paths(miniml_explainer *e) {
     const miniml_model *model = e->model;
     for (miniml_member_path *m = e->members; m < e->members + model->network.members; m++) {
         miniml_path_anchor(&m->path);
-        memcpy(m->start, m->input.cells.values, m->input.cells.width * sizeof *m->start);
+        if (m->start)
+            memcpy(m->start, m->input.cells.values, m->input.cells.width * sizeof *m->start);
     }
     memcpy(e->typical_scaled, e->features.scaled.cells.values, model->input.width * sizeof(float));
+    for (size_t i = 0; i < model->input.width; i++)
+        if (e->typical_scaled[i] != 0)
+            e->typical_inputs[e->typical_count++] = (uint32_t)i;
     memcpy(e->sums.values, e->sums.values + e->sums.stride, e->sums.stride * sizeof(float));
 }
 
@@ -168,18 +173,15 @@ static bool run_output(miniml_explainer *e, miniml_output output, const miniml_r
 }
 
 static bool run_errors(miniml_explainer *e, const miniml_row *row) {
-    const miniml_transform input = miniml_transform_unbounded(&e->model->input);
-    const float unit = (float)miniml_transform_error_unit(&input);
+    const size_t width = e->model->input.width;
     if (!run_output(e, MINIML_OUTPUT_ERROR, row, e->answers) ||
-        !run_output(e, MINIML_OUTPUT_RAW, row, e->parts) ||
-        !miniml_transform_apply(&input, e->model->network.kernels, row, e->change, NULL))
+        !run_output(e, MINIML_OUTPUT_ERROR_SHARES, row, e->parts))
         return false;
-    for (size_t i = 0; i < input.width; i++) {
-        const float residual = e->parts[i] - e->change[i];
-        e->parts[i] = residual * residual * unit - e->typical_parts[i];
+    for (size_t i = 0; i < width; i++) {
+        e->parts[i] -= e->typical_parts[i];
         e->changed[i] = (uint32_t)i;
     }
-    e->changed_count = input.width;
+    e->changed_count = width;
     return true;
 }
 
@@ -197,7 +199,6 @@ void miniml_explainer_take(miniml_explainer *e, miniml_arena *arena) {
         take_paths(e, arena);
         return;
     }
-    e->change = miniml_arena_take(arena, width, sizeof(float));
     e->scratch = miniml_arena_take(arena, miniml_model_scratch_size(model), 1);
     e->typical_parts = miniml_arena_take(arena, width, sizeof(float));
 }

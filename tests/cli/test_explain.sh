@@ -41,7 +41,7 @@ works explain shade.st shop.csv --rows
 lacks out ',dark,'
 adds_up
 
-for kind in autoencoder pca; do
+for kind in autoencoder pca detector; do
     works train "$kind" unpriced.csv --id name --categorical '<shade>' --layers 2 -o "$kind.st"
     works explain "$kind.st" unpriced.csv
     has_lines out 4
@@ -49,6 +49,9 @@ for kind in autoencoder pca; do
     has out '^n1,error,'
     adds_up
 done
+printf 'name,size,=noise,<shade>\nodd,50,90,dark\n' >odd.csv
+works explain detector.st odd.csv
+check test "$(sed -n '2s/,.*//p' out)" = "'=noise"
 
 printf '1 7:1\n0 3:1\n1 7:1 9:1\n0 3:1 9:1\n0\n' >words.svm
 works train classifier words.svm --layers 8 -o words.st
