@@ -829,6 +829,9 @@ MINIML_API void miniml_explainer_free(miniml_explainer *explainer);
 MINIML_API miniml_status miniml_explain_row(miniml_explainer *explainer, const miniml_matrix *x,
                                             size_t row, int output, const miniml_explanation **why,
                                             miniml_error *error);
+MINIML_API miniml_status miniml_explain_record(miniml_explainer *explainer,
+                                               const miniml_record *record, int output,
+                                               const miniml_explanation **why, miniml_error *error);
 
 /* Every column, most important first, with the mean size of its share over these rows. It needs no
  * targets. If `rows` is not NULL, each row's shares are printed there as CSV on the way. */
