@@ -117,9 +117,9 @@ def time_products(turn: Turn, cases: list[tuple[Loop, Array]]) -> None:
 
 
 def peak(turn: Turn, driver: Path) -> None:
-    """Gives the seconds of one floating-point operation on one core, at best."""
+    """Gives the seconds of one floating-point operation on one core, from the best short burst."""
     loop = bind(driver, "run", aligned(np.linspace(0.25, 0.75, 80)))
-    turn(min(seconds_each(loop, 0.02) for _ in range(10)) / bind(driver, "flops")(), None)
+    turn(min(seconds_each(loop, 0.001) for _ in range(200)) / bind(driver, "flops")(), None)
 
 
 def miniml_products(turn: Turn, driver: Path, products: list[Product], chosen: Options) -> None:
