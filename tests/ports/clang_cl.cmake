@@ -8,7 +8,8 @@ find_program(CMAKE_RC_COMPILER llvm-rc)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 
 set(headers /usr/include/wine/wine)
-set(CMAKE_C_FLAGS_INIT "-imsvc${headers}/msvcrt -imsvc${headers}/windows -D_UCRT /GS- /Zl /WX")
+set(CMAKE_C_FLAGS_INIT "-imsvc${CMAKE_CURRENT_LIST_DIR}/wine -D_UCRT /GS- /Zl /WX")
+string(APPEND CMAKE_C_FLAGS_INIT " -imsvc${headers}/msvcrt -imsvc${headers}/windows")
 # Wine 8's headers lack the first name, and define the second, which is built into clang.
 string(APPEND CMAKE_C_FLAGS_INIT " -Dsig_atomic_t=int -D_InterlockedCompareExchange128=unused")
 set(CMAKE_EXE_LINKER_FLAGS_INIT
