@@ -204,6 +204,8 @@ def table_calls(time: Stopwatch, given: Inputs, table: int) -> None:
     time("record_set", record, fields, len(cells))
     time("record_unseen", record, 0)
     time("record_run", record, 0, given.room)
+    time("explain_record", explainer, record, -1, why)
+    time("record_learn", record, model, np.ones(1, np.float32))
 
 
 def stream_calls(time: Stopwatch, given: Inputs) -> None:
