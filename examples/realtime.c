@@ -36,8 +36,11 @@ static void arena_release(void *context, void *block) {
 static int train_to_bytes(const miniml_contents *train, void *bytes, size_t capacity, size_t *size,
                           miniml_error *error) {
     miniml_classifier *model = NULL;
+    miniml_options options;
+    miniml_options_init(&options, MINIML_PRESET_CLASSIFIER);
+    options.members = 1; /* a fifth of the default's size and time */
     int failed =
-        miniml_classifier_create(&model, NULL, error) ||
+        miniml_classifier_create(&model, &options, error) ||
         miniml_classifier_fit(model, train->inputs, train->labels, error) ||
         miniml_model_save_memory(miniml_classifier_model(model), bytes, capacity, size, error);
     miniml_classifier_free(model);
@@ -90,7 +93,7 @@ int main(int argc, char **argv) {
     snprintf(train_path, sizeof train_path, "%s/train.csv", folder);
     snprintf(test_path, sizeof test_path, "%s/test.csv", folder);
 
-    static unsigned char bytes[65536];
+    static unsigned char bytes[1 << 17];
     size_t size = 0;
     miniml_dataset *train = NULL;
     miniml_dataset *test = NULL;
