@@ -98,16 +98,16 @@ typedef struct destination {
     size_t count;
 } destination;
 
-static inline void put(destination *to, size_t column, float value) {
+static inline void put(destination *to, size_t column, float value, bool present) {
     if (to->columns) {
         to->columns[to->count] = (uint32_t)column;
         to->cells[to->count] = value;
-        to->count += value != 0;
+        to->count += present;
         return;
     }
     to->cells[column] = value;
     if (to->mask)
-        miniml_mask_put(*to->mask, column, value != 0);
+        miniml_mask_put(*to->mask, column, present);
 }
 
 /* log(1 + count), from a table for the counts that most words have. */
@@ -125,6 +125,8 @@ static bool apply_tfidf(const miniml_transform *transform, const miniml_row *giv
     const float *factors = transform->factors;
     destination to = *place;
     double square = 0;
+    for (size_t i = first; row.sparse && i < row.count; i++)
+        miniml_prefetch(factors, row.indexes[i]);
     for (size_t i = first; i < row.count; i++) {
         const float count = row.values[i];
         if (count == 0)
@@ -134,7 +136,7 @@ static bool apply_tfidf(const miniml_transform *transform, const miniml_row *giv
         const size_t c = miniml_row_column(&row, i);
         const float cell = damped(count) * factors[c];
         square += (double)cell * (double)cell;
-        put(&to, c, cell);
+        put(&to, c, cell, true);
     }
     const float inverse = square > 1e-60 ? (float)(1 / sqrt(square)) : 0;
     for (size_t i = place->count; i < to.count; i++)
@@ -156,7 +158,7 @@ static bool apply_numbers(const miniml_transform *transform, const miniml_row *r
         const size_t c = miniml_min(entry, centred);
         j += c == centred;
         const float cell = miniml_transform_cell(transform, c, c == entry ? row->values[i++] : 0);
-        put(to, c, cell);
+        put(to, c, cell, cell != 0);
         finite = finite && isfinite(cell);
     }
     return finite;

@@ -36,7 +36,7 @@ static void multiply_lists(const miniml_cells *c, const miniml_lists *a, const f
     }
 }
 
-/* vec_fma for one lane. Only the portable table may lack the instruction. */
+/* vec_fma for one lane. */
 INLINED float lane_fma(float a, float b, float c) {
     float lanes[LANES];
     vec_store(lanes, vec_fma(vec_splat(a), vec_splat(b), vec_splat(c)));
@@ -46,11 +46,13 @@ INLINED float lane_fma(float a, float b, float c) {
 static void dot_lists(const miniml_cells *c, const miniml_lists *a, const miniml_cells *b) {
     const uint32_t *columns = a->columns;
     const float *values = a->values;
+    const size_t last = a->starts[c->rows] - 1;
     for (size_t j = 0; j < c->width; j++) {
         const float *right = b->values + j * b->stride;
         for (size_t r = 0; r < c->rows; r++) {
             float lanes[MINIML_LINE] = {0};
             for (size_t e = a->starts[r], end = a->starts[r + 1]; e < end; e++) {
+                miniml_prefetch(right, columns[miniml_min(e + 4 * LISTED_LEAD, last)]);
                 float *lane = lanes + columns[e] % MINIML_LINE;
                 *lane = lane_fma(values[e], right[columns[e]], *lane);
             }

@@ -25,6 +25,10 @@ static bool copy_summary(miniml_model *copy, const miniml_model *model) {
         to->variances = miniml_duplicate(allocator, from->variances,
                                          model->network.layers[0].outputs, sizeof *to->variances);
     copy->training_rows = model->training_rows;
+    copy->held_out_count = model->held_out_count;
+    if (model->held_out_count > 0)
+        memcpy(copy->held_out_errors, model->held_out_errors,
+               model->held_out_count * sizeof(float));
     miniml_model_summarize(copy);
     return !to->history == !from->history && !to->stages == !from->stages &&
            !to->variances == !from->variances;
@@ -152,6 +156,7 @@ miniml_status miniml_classifier_add_class(miniml_classifier *classifier, int lab
     MINIML_TRY(status);
     model->network = network;
     model->head = head;
+    model->options.threshold = MINIML_AUTO; /* it was for two classes */
     miniml_checkpoint_clear(&model->checkpoint);
     miniml_model_summarize(model);
     miniml_model_forget_scores(model);

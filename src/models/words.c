@@ -1,12 +1,14 @@
 #include "models/words.h"
 
 #include "base/maths.h"
+#include "base/random.h"
 #include "base/sort.h"
 
 #define SPARSE_SHARE 64 /* rows sleep if they have at most one input in so many */
 #define NARROWEST_SLEEPER 256
 #define JUDGED_ROWS 256
 #define MIXED_WIDTH 32
+#define FEW_ROWS 500
 #define PRIOR_ROWS 0.5 /* with the classes of all rows, that join each word's */
 
 /* The classic presets keep their textbook steps. */
@@ -42,16 +44,26 @@ size_t miniml_words_width(const miniml_transform *input) {
     return miniml_transform_numbers(input) > 0 ? MIXED_WIDTH : 0;
 }
 
-/* Random weights from an input that training never sees would only be noise. The next layer's tell
- * the units apart, and a small bias lets a ReLU start. */
+/* Random weights from an input that training never sees would only be noise, so only those that
+ * every row has get any. The next layer's tell the units apart, and a bias lets a ReLU start. */
 bool miniml_start_asleep(const miniml_fit *fit, const miniml_network *member) {
     const miniml_model *model = fit->model;
     if (miniml_model_has_code(model) || model->options.initial_deviation >= 0 ||
         (fit->rows.count == 0 && !miniml_model_reads_words(model)) ||
         miniml_present_inputs(model, &fit->rows) == 0)
         return false;
-    for (size_t o = 0; member->depth > 1 && o < member->layers[0].outputs; o++)
+    const miniml_transform *input = &model->input;
+    const size_t place = (size_t)(member->parameters - model->network.parameters) / member->size;
+    const uint64_t key =
+        miniml_key(miniml_member_seed(model->options.seed, place), MINIML_FOR_WEIGHTS, 0);
+    const double reach = sqrt(1 / fmax(1, (double)input->centred_count));
+    for (size_t o = 0; member->depth > 1 && o < member->layers[0].outputs; o++) {
         miniml_network_biases(member, 0)[o] = 0.01F;
+        for (size_t i = 0; i < input->centred_count; i++) {
+            const double draw = (double)(miniml_random(miniml_random(key, o), i) >> 32) * 0x1p-31;
+            *miniml_network_weight(member, 0, input->centred[i], o) = (float)(reach * (draw - 1));
+        }
+    }
     return true;
 }
 
@@ -115,11 +127,13 @@ static void weigh(miniml_transform *input, const miniml_examples *examples, evid
             end++;
         add_class(words, rows, items + first, end - first, total);
     }
-    const double least = 0.02, q = 0.2;
+    /* So few rows say little against a word, and a stream may yet have much to learn from it. */
+    const double doubt = miniml_power(fmin(1, FEW_ROWS / total), 2);
+    const double least = 0.04 + 0.3 * doubt, unseen = 0.2 + 0.8 * doubt;
     for (size_t c = miniml_transform_numbers(input); c < input->width; c++) {
         const double seen = (double)words[c].total;
         const double told = (double)input->factors[c] * (divergence(&words[c]) + least);
-        input->factors[c] = (float)(sqrt(told) * (seen + q) / (seen + 1));
+        input->factors[c] = (float)(sqrt(told) * (seen + unseen) / (seen + 1));
     }
 }
 
@@ -149,16 +163,17 @@ miniml_status miniml_weigh_words(miniml_fit *fit, miniml_error *error) {
 void miniml_plan_words(miniml_plan *plan, const miniml_model *model, size_t rows, bool streams) {
     const bool linear = model->network.depth == 1;
     const bool classifies = model->head.class_count > 0;
+    const double length = fmax(1, plan->present / 50); /* a page needs fewer epochs than a line */
     if (plan->schedule == MINIML_AUTO)
         plan->schedule = streams ? MINIML_SCHEDULE_CONSTANT : MINIML_SCHEDULE_DECAY;
     if (plan->batch == 0)
         plan->batch = (size_t)32;
     if (plan->epochs == 0)
-        plan->epochs = (size_t)miniml_clamp(600 / sqrt((double)rows), 5, 30);
-    miniml_settle(&plan->rate, linear ? 0.4 : 0.01);
+        plan->epochs = (size_t)miniml_clamp(600 / sqrt((double)rows * length), 5, 30);
+    miniml_settle(&plan->rate, streams ? (linear ? 0.05 : 0.003) : linear ? 0.35 : 0.02);
     miniml_settle(&plan->momentum, 0);
     miniml_settle(&plan->masking_noise, classifies && !streams ? linear ? 0.1 : 0.2 : 0);
-    miniml_settle(&plan->dropout, streams ? 0 : 0.3);
-    plan->damping = linear ? 0.2 : 0.01;
+    miniml_settle(&plan->dropout, streams ? 0 : 0.1);
+    plan->damping = streams ? 0.008 : linear ? 0.14 : 0.03;
     plan->smoothing = 0.05;
 }
