@@ -14,24 +14,23 @@ typedef struct learner {
     float *targets; /* a regressor's, with no NaN */
 } learner;
 
-static learner *lay_out(learner *l, const miniml_model *model, size_t entries,
-                        miniml_arena *arena) {
-    learner *place = miniml_arena_take(arena, 1, sizeof *l);
-    l = place ? place : l;
+static void lay_out(learner *l, const miniml_model *model, size_t entries, miniml_arena *arena) {
+    (void)miniml_arena_take(arena, 1, sizeof *l);
     l->member = miniml_network_member(&model->network, 0);
     miniml_objective objective = miniml_model_objective(model);
     objective.network = &l->member;
     miniml_pass_take(&l->pass, arena, &objective, 1, entries, NULL);
     l->targets = miniml_arena_take(arena, model->head.target.width, sizeof(float));
-    return l;
 }
 
 static learner *new_learner(const miniml_model *model, size_t entries) {
     learner measured;
     miniml_arena arena = {NULL, 0};
     lay_out(&measured, model, entries, &arena);
-    arena = (miniml_arena){miniml_allocate(&model->runtime.allocator, arena.used, 1), 0};
-    return arena.memory ? lay_out(NULL, model, entries, &arena) : NULL;
+    learner *l = miniml_allocate(&model->runtime.allocator, arena.used, 1);
+    if (l)
+        lay_out(l, model, entries, &(miniml_arena){(unsigned char *)l, 0});
+    return l;
 }
 
 /* A cancelled fit's optimiser belongs to other weights, so it is set aside. */
