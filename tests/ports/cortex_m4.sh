@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2154
-# The Cortex-M4 port, a part of tests/ports/run: the common model as an exported header, and then
-# through a predict-only link of the library. Sizes are code and constants, in bytes.
+# The Cortex-M4 port, a part of tests/ports/run: exported headers, and then the common model through
+# a predict-only link of the library. Sizes are code and constants, in bytes.
 
 m4_flags=(-Os -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16)
 
 m4_cc() {
     arm-none-eabi-gcc "${m4_flags[@]}" -std=c99 -pedantic -Wall -Wextra -Werror \
-        -ffunction-sections -fdata-sections -Iinclude -Itests/ports -I"$reference" "$@"
+        -ffunction-sections -fdata-sections -Iinclude -Itests/ports "$@"
 }
 
 # m4_run INPUT...: links the firmware with these, and runs it.
@@ -25,19 +25,13 @@ m4_size() {
 
 port_cortex_m4() {
     local library
+    cortex_headers m4 1
     cat >"$scratch/arrays.c" <<END
 #include "firmware.h"
 const float expected_probabilities[] = {$(sed '/^[a-z]/d; s/$/,/' "$reference/probabilities.csv")};
 const unsigned char model_file[] = {$(od -An -v -tu1 "$reference/model.safetensors" | sed 's/[0-9]\+/&,/g')};
 const size_t model_file_size = sizeof model_file;
 END
-    cat >"$scratch/header.c" <<END
-#include "model.h"
-void predict(const float *row, float *probabilities) { model_predict(row, probabilities); }
-END
-    m4_run "$scratch/header.c"
-    note "header $(m4_size "$scratch/header.c") with its weights"
-
     library=$(quiet_make artifact ARTIFACT=libminiml.a CC=arm-none-eabi-gcc AR=arm-none-eabi-ar \
         CFLAGS="${m4_flags[*]}" PORTABLE=1 WERROR=1)
     m4_run tests/ports/firmware_library.c "$library"

@@ -1,5 +1,5 @@
 /* A Cortex-M4 program that checks the common model's predictions. cortex_m4.sh generates the
- * arrays, and links one of two ways to predict. */
+ * arrays. */
 #ifndef MINIML_TESTS_PORTS_FIRMWARE_H
 #define MINIML_TESTS_PORTS_FIRMWARE_H
 
