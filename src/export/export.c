@@ -11,8 +11,10 @@ static miniml_status write_file(const miniml_model *model, const char *path, con
                                 miniml_error *error) {
     const miniml_allocator *allocator = &model->runtime.allocator;
     size_t most = 0;
-    for (size_t i = 0; decimals && i < model->network.depth; i++)
-        most = miniml_max(most, miniml_quantized_size(&model->network.layers[i]));
+    for (size_t i = 0; decimals && i < miniml_fold_depth(model); i++) {
+        const miniml_layer layer = miniml_fold_layer(model, i);
+        most = miniml_max(most, miniml_quantized_size(&layer));
+    }
     miniml_sink sink;
     MINIML_TRY(miniml_sink_open(&sink, path, allocator, error));
     miniml_header header = {.model = model,
@@ -47,6 +49,7 @@ static miniml_status export_copy(miniml_model *copy, const miniml_model *model, 
                                  const miniml_matrix *x, miniml_error *error) {
     MINIML_TRY(miniml_model_copy_layers(copy, model, model->network.depth, error));
     memcpy(copy->summary.thresholds, model->summary.thresholds, sizeof copy->summary.thresholds);
+    copy->summary.threshold = model->summary.threshold;
     int8_t *decimals = miniml_allocate_zeros(&model->runtime.allocator, model->input.width, 1);
     if (!decimals)
         return MINIML_NO_MEMORY(error);

@@ -7,14 +7,37 @@
 /* An input's lower or upper bound in scaled units, where it holds back a cell just the same. */
 float miniml_fold_bound(const miniml_transform *input, size_t column, bool upper);
 
-/* A member's layer as outputs x inputs. The first has the gates in it. */
-void miniml_fold_weights(const miniml_network *network, size_t member, size_t layer,
-                         float *weights);
-
-static inline float *miniml_fold_biases(const miniml_network *network, size_t member,
-                                        size_t layer) {
-    return miniml_network_biases(network, layer) + member * network->size;
+/* What a miss is divided by before it is squared, for an error in the user's units. */
+static inline float miniml_fold_error_unit(const miniml_model *model) {
+    const bool shared = model->input.kind == MINIML_SCALE_SHARED && !miniml_model_detects(model);
+    return shared ? model->input.factors[0] : 1;
 }
+
+/* A detector has one more layer than its network. It whitens a member's residual, so that the
+ * squares of all members' outputs add up to the error. Past MINIML_WIDEST_PRECISION inputs, a
+ * factor for each does that instead. */
+static inline bool miniml_fold_whitens_by_factors(const miniml_model *model) {
+    return miniml_precision_is_diagonal(&model->precision);
+}
+
+static inline size_t miniml_fold_depth(const miniml_model *model) {
+    return model->network.depth +
+           (miniml_model_detects(model) && !miniml_fold_whitens_by_factors(model));
+}
+
+static inline miniml_layer miniml_fold_layer(const miniml_model *model, size_t layer) {
+    const miniml_layer whitening = {model->input.width, model->input.width,
+                                    MINIML_ACTIVATION_LINEAR};
+    return layer < model->network.depth ? model->network.layers[layer] : whitening;
+}
+
+/* A member's weights, as outputs x inputs. The first layer's have the gates in them. */
+void miniml_fold_weights(const miniml_model *model, size_t member, size_t layer, float *weights);
+float miniml_fold_bias(const miniml_model *model, size_t member, size_t layer, size_t output);
+float miniml_fold_factor(const miniml_model *model, size_t member, size_t input);
+
+/* Gives a member such weights. Its gates must then be opened. */
+void miniml_unfold_weights(miniml_model *model, size_t member, size_t layer, const float *weights);
 
 /* Ramp k of a curve rises by the cell at k x miniml_padded(count) from here. Curves count as the
  * first layer takes them: the first of each curved input, and then the second of each. */

@@ -1,4 +1,4 @@
-/* What header.c, which lays out an exported header, asks of its arithmetic. */
+/* What header.c, which lays out an exported header, asks of the files beside it. */
 #ifndef MINIML_EXPORT_HEADER_H
 #define MINIML_EXPORT_HEADER_H
 
@@ -14,6 +14,22 @@ typedef struct miniml_header {
     const int8_t *decimals; /* of each input */
     int8_t *bytes;          /* room for the largest layer */
 } miniml_header;
+
+static inline void miniml_header_text(miniml_header *h, const char *text) {
+    miniml_source_text(&h->source, text);
+}
+
+static inline void miniml_header_define(miniml_header *h, const char *name, size_t number) {
+    miniml_source_format(&h->source, "#define @_%s %zu\n", name, number);
+}
+
+/* Whether the header has calls for a code. */
+static inline bool miniml_header_encodes(const miniml_model *model) {
+    return miniml_model_has_code(model) && !miniml_model_detects(model);
+}
+
+/* Writes all that the user calls and reads. */
+miniml_status miniml_header_interface(miniml_header *h, miniml_error *error);
 
 /* The functions that a header may need, in an order in which each follows those that it calls. */
 typedef enum miniml_routine {
@@ -31,7 +47,7 @@ typedef enum miniml_routine {
 } miniml_routine;
 
 /* Each writes a part of the header in floats: a routine's text; $_scale; $_unscale and, for a model
- * with a code, $_distance; $_dense and the layers' arrays; $_knot, $_between and their arrays. */
+ * with a code, $_add_squares; $_dense and the layers' arrays; $_knot, $_between and their arrays. */
 void miniml_floats_routine(miniml_header *header, miniml_routine routine);
 void miniml_floats_scale(miniml_header *header);
 void miniml_floats_unscale(miniml_header *header);

@@ -8,6 +8,10 @@ static const char basics_text[] =
     "static inline float $_ratio(float part, float whole) {\n"
     "    return part / whole;\n"
     "}\n"
+    "\n"
+    "static inline float $_times(float a, float b) {\n"
+    "    return a * b;\n"
+    "}\n"
     "\n";
 
 static const char decay_text[] =
@@ -134,11 +138,10 @@ static const char tfidf_text[] =
     "        x[i] = input[i] <= 0.0f ? 0.0f : $_log1p(input[i]) * @_READ(float, $_input_factors[i]);\n"
     "    $_unit_length(x + @_NUMBERS, @_INPUTS - @_NUMBERS);\n";
 
-static const char distance_text[] =
-    "static inline float $_distance(const float *a, const float *b) {\n"
-    "    float sum = 0.0f;\n"
+static const char squares_text[] =
+    "static inline float $_add_squares(float sum, const float *misses) {\n"
     "    for (size_t i = 0; i < @_INPUTS; i++) {\n"
-    "        const float miss = (a[i] - b[i]) / @_ERROR_UNIT;\n"
+    "        const float miss = misses[i] / @_ERROR_UNIT;\n"
     "        sum += miss * miss;\n"
     "    }\n"
     "    return sum;\n"
@@ -218,9 +221,8 @@ void miniml_floats_unscale(miniml_header *header) {
     const miniml_transform *scaler = coder ? &header->model->input : &header->model->head.target;
     const char *stem = coder ? "input" : "target";
     if (coder) {
-        miniml_source_constant(source, "ERROR_UNIT",
-                               scaler->kind == MINIML_SCALE_SHARED ? scaler->factors[0] : 1);
-        miniml_source_text(source, distance_text);
+        miniml_source_constant(source, "ERROR_UNIT", miniml_fold_error_unit(header->model));
+        miniml_source_text(source, squares_text);
     } else {
         miniml_source_numbers(source, "target_offsets", scaler->offsets, scaler->width);
         miniml_source_numbers(source, "target_factors", scaler->factors, scaler->width);
@@ -239,17 +241,17 @@ void miniml_floats_unscale(miniml_header *header) {
 
 void miniml_floats_layers(miniml_header *header) {
     miniml_source *source = &header->source;
-    const miniml_network *network = &header->model->network;
-    for (size_t l = 0; l < network->depth && !source->out->failure; l++) {
-        const miniml_layer *layer = &network->layers[l];
+    const miniml_model *model = header->model;
+    for (size_t l = 0; l < miniml_fold_depth(model) && !source->out->failure; l++) {
+        const miniml_layer layer = miniml_fold_layer(model, l);
         miniml_source_format(source, "static const float $_weights_%zu[] @_FLASH = {", l);
-        for (size_t m = 0; m < network->members; m++) {
-            miniml_fold_weights(network, m, l, header->cells);
-            for (size_t i = 0; i < layer->inputs; i++)
-                for (size_t j = 0; j < layer->outputs; j++)
-                    miniml_source_float(source, header->cells[j * layer->inputs + i]);
-            for (size_t j = 0; j < layer->outputs; j++)
-                miniml_source_float(source, miniml_fold_biases(network, m, l)[j]);
+        for (size_t m = 0; m < model->network.members; m++) {
+            miniml_fold_weights(model, m, l, header->cells);
+            for (size_t i = 0; i < layer.inputs; i++)
+                for (size_t j = 0; j < layer.outputs; j++)
+                    miniml_source_float(source, header->cells[j * layer.inputs + i]);
+            for (size_t j = 0; j < layer.outputs; j++)
+                miniml_source_float(source, miniml_fold_bias(model, m, l, j));
         }
         miniml_source_end(source);
     }

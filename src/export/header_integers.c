@@ -16,6 +16,10 @@ static const char basics_text[] =
     "    return x > @_LIMIT ? @_LIMIT : x < -@_LIMIT ? -@_LIMIT : (int32_t)x;\n"
     "}\n"
     "\n"
+    "static inline int32_t $_times_int(int32_t a, int32_t b) {\n"
+    "    return $_narrow(((int64_t)a * b + @_ONE / 2) >> 16);\n"
+    "}\n"
+    "\n"
     "/* `part` is from 0 to `whole`. */\n"
     "static inline int32_t $_ratio_int(int32_t part, int32_t whole) {\n"
     "    for (; whole >= @_ONE; whole >>= 1)\n"
@@ -168,8 +172,8 @@ static const char fill_text[] =
 
 static const char tfidf_text[] =
     "    for (size_t i = @_NUMBERS; i < @_INPUTS; i++) {\n"
-    "        const int64_t damped = input[i] > 0 ? $_log_int((uint64_t)input[i] + 1) : 0;\n"
-    "        x[i] = damped ? $_narrow(damped * @_READ(int32_t, $_idf[i - @_NUMBERS]) >> 16) : 0;\n"
+    "        const int32_t damped = input[i] > 0 ? $_log_int((uint64_t)input[i] + 1) : 0;\n"
+    "        x[i] = damped ? $_times_int(damped, @_READ(int32_t, $_idf[i - @_NUMBERS])) : 0;\n"
     "    }\n"
     "    $_unit_length_int(x + @_NUMBERS, @_INPUTS - @_NUMBERS);\n";
 
@@ -180,11 +184,10 @@ static const char unscale_text[] =
     "}\n"
     "\n";
 
-static const char distance_text[] =
-    "static inline int32_t $_distance_int(const int32_t *a, const int32_t *b) {\n"
-    "    int32_t sum = 0;\n"
+static const char squares_text[] =
+    "static inline int32_t $_add_squares_int(int32_t sum, const int32_t *misses) {\n"
     "    for (size_t i = 0; i < @_INPUTS; i++)\n"
-    "        sum = $_narrow(sum + (((int64_t)(a[i] - b[i]) * (a[i] - b[i]) + @_ONE / 2) >> 16));\n"
+    "        sum = $_narrow(sum + $_times_int(misses[i], misses[i]));\n"
     "    return sum;\n"
     "}\n"
     "\n";
@@ -200,16 +203,17 @@ static const char dense_text[] =
     "    return bits < 30 ? bits : 30;\n"
     "}\n"
     "\n"
-    "static inline void $_add_products(int32_t *y, size_t count, int32_t cell, const int8_t *w) {\n"
-    "    const int32_t *const end = y + count;\n"
-    "    for (const int32_t *fours = end - count % 4; y != fours; y += 4, w += 4) {\n"
-    "        y[0] += cell * @_READ(int8_t, w[0]);\n"
-    "        y[1] += cell * @_READ(int8_t, w[1]);\n"
-    "        y[2] += cell * @_READ(int8_t, w[2]);\n"
-    "        y[3] += cell * @_READ(int8_t, w[3]);\n"
-    "    }\n"
-    "    for (; y != end; y++, w++)\n"
-    "        *y += cell * @_READ(int8_t, *w);\n"
+    "/* Four inputs at a time share each load and store of a sum. */\n"
+    "static inline void $_add_products(int32_t *y, size_t count, const int32_t *cells,\n"
+    "        const int8_t *const *rows) {\n"
+    "    const int32_t a = cells[0], b = cells[1], c = cells[2], d = cells[3];\n"
+    "    const int8_t *p = rows[0], *q = rows[1], *r = rows[2], *s = rows[3];\n"
+    "    size_t j = count;\n"
+    "    do {\n"
+    "        j--;\n"
+    "        y[j] += a * @_READ(int8_t, p[j]) + b * @_READ(int8_t, q[j]) +\n"
+    "                c * @_READ(int8_t, r[j]) + d * @_READ(int8_t, s[j]);\n"
+    "    } while (j);\n"
     "}\n"
     "\n"
     "/* Each member has a shift and then, for each input, a gain in 128ths and its weights. */\n"
@@ -220,10 +224,16 @@ static const char dense_text[] =
     "    const int lost = $_excess(x, inputs), shift = @_READ(int8_t, *weights) - lost;\n"
     "    for (size_t j = 0; j < outputs; j++)\n"
     "        y[j] = 0;\n"
-    "    for (size_t i = 0; i < inputs; i++, weights += 1 + outputs)\n"
-    "        if (x[i])\n"
-    "            $_add_products(y, outputs, ((x[i] >> lost) * @_READ(int8_t, weights[1]) + 64) >> 7,\n"
-    "                    weights + 2);\n"
+    "    for (const int32_t *end = x + inputs; x != end;) {\n"
+    "        int32_t cells[4] = {0, 0, 0, 0};\n"
+    "        const int8_t *rows[4] = {weights, weights, weights, weights};\n"
+    "        for (size_t n = 0; n < 4 && x != end; x++, weights += 1 + outputs)\n"
+    "            if (*x) {\n"
+    "                cells[n] = ((*x >> lost) * @_READ(int8_t, weights[1]) + 64) >> 7;\n"
+    "                rows[n++] = weights + 2;\n"
+    "            }\n"
+    "        $_add_products(y, outputs, cells, rows);\n"
+    "    }\n"
     "    for (size_t j = 0; shift < 0 && j < outputs; j++)\n"
     "        y[j] = $_narrow(y[j] * ((int64_t)1 << (shift < -31 ? 31 : -shift)));\n"
     "    for (size_t j = 0; j < outputs; j++) {\n"
@@ -300,7 +310,7 @@ void miniml_integers_unscale(miniml_header *header) {
     miniml_source *source = &header->source;
     const miniml_transform *target = &header->model->head.target;
     if (miniml_model_has_code(header->model)) {
-        miniml_source_text(source, distance_text);
+        miniml_source_text(source, squares_text);
         return;
     }
     miniml_source_array(source, "int32_t", "output_lines");
@@ -315,19 +325,20 @@ void miniml_integers_unscale(miniml_header *header) {
 
 void miniml_integers_layers(miniml_header *header) {
     miniml_source *source = &header->source;
-    const miniml_network *network = &header->model->network;
-    for (size_t l = 0; l < network->depth && !source->out->failure; l++) {
+    const miniml_model *model = header->model;
+    for (size_t l = 0; l < miniml_fold_depth(model) && !source->out->failure; l++) {
+        const miniml_layer layer = miniml_fold_layer(model, l);
         miniml_source_format(source, "static const int8_t $_weights_%zu[] @_FLASH = {", l);
-        for (size_t m = 0; m < network->members; m++) {
-            miniml_quantize_layer(network, m, l, header->cells, header->bytes);
-            for (size_t i = 0; i < miniml_quantized_size(&network->layers[l]); i++)
+        for (size_t m = 0; m < model->network.members; m++) {
+            miniml_quantize_layer(model, m, l, header->cells, header->bytes);
+            for (size_t i = 0; i < miniml_quantized_size(&layer); i++)
                 miniml_source_integer(source, header->bytes[i]);
         }
         miniml_source_end(source);
         miniml_source_format(source, "static const int32_t $_biases_%zu[] @_FLASH = {", l);
-        for (size_t m = 0; m < network->members; m++)
-            for (size_t j = 0; j < network->layers[l].outputs; j++)
-                miniml_source_number(source, miniml_fold_biases(network, m, l)[j]);
+        for (size_t m = 0; m < model->network.members; m++)
+            for (size_t j = 0; j < layer.outputs; j++)
+                miniml_source_number(source, miniml_fold_bias(model, m, l, j));
         miniml_source_end(source);
     }
     miniml_source_text(source, dense_text);

@@ -4,26 +4,6 @@
 
 /* clang-format off */
 
-static const char opening_text[] =
-    "#include <stddef.h>\n"
-    "#include <stdint.h>\n"
-    "\n"
-    "#ifdef __GNUC__\n"
-    "#define @_STATIC __attribute__((unused)) static\n"
-    "#else\n"
-    "#define @_STATIC static\n"
-    "#endif\n"
-    "\n";
-
-static const char integer_calls_text[] =
-    "/* ---- The same with no float at all ---- */\n"
-    "\n"
-    "/* An input is its value times 10 to the power of its decimals, so 21.5 with 1 is 215. A\n"
-    " * word's count has none. Where a float may be NaN, give @_MISSING. */\n"
-    "#define @_MISSING ((int32_t)-2147483647 - 1)\n"
-    "#define @_ONE ((int32_t)65536)\n"
-    "\n";
-
 static const char flash_text[] =
     "/* ---- The rest is internal ---- */\n"
     "\n"
@@ -111,20 +91,6 @@ static const char mean_text[] =
 
 /* ---- Classifier ---- */
 
-static const char classifier_calls_text[] =
-    "/* Returns the label for @_INPUTS inputs. Unless `probabilities` is NULL, it gets\n"
-    " * @_OUTPUTS numbers, in the order of $_labels. */\n"
-    "@_STATIC int $_predict(const float *input, float *probabilities);\n"
-    "\n"
-    "/* A label as the training file spelled it; NULL if there is no such label. */\n"
-    "@_STATIC const char *$_label_name(int label);\n"
-    "\n";
-
-static const char classifier_integer_calls_text[] =
-    "/* A probability of 1 is @_ONE. */\n"
-    "@_STATIC int $_predict_int(const int32_t *input, int32_t *probabilities);\n"
-    "\n";
-
 static const char classifier_opening_text[] =
     "static int $_predict~(const ^ *input, ^ *probabilities) {\n"
     "    ^ x[@_FEATURES], p[@_OUTPUTS];\n"
@@ -133,10 +99,7 @@ static const char classifier_opening_text[] =
 
 static const char classifier_closing_text[] =
     "    for (size_t j = 0; probabilities && j < @_OUTPUTS; j++)\n"
-    "        probabilities[j] = p[j];\n"
-    "    return $_labels[$_largest~(p, @_OUTPUTS)];\n"
-    "}\n"
-    "\n";
+    "        probabilities[j] = p[j];\n";
 
 static const char label_name_text[] =
     "static const char *$_label_name(int label) {\n"
@@ -148,16 +111,6 @@ static const char label_name_text[] =
     "\n";
 
 /* ---- Regressor ---- */
-
-static const char regressor_calls_text[] =
-    "/* Turns @_INPUTS inputs into @_OUTPUTS values, in the targets' own units. */\n"
-    "@_STATIC void $_predict(const float *input, float *values);\n"
-    "\n";
-
-static const char regressor_integer_calls_text[] =
-    "/* The values have decimals as the inputs do. */\n"
-    "@_STATIC void $_predict_int(const int32_t *input, int32_t *values);\n"
-    "\n";
 
 static const char regressor_opening_text[] =
     "static void $_predict~(const ^ *input, ^ *values) {\n"
@@ -171,22 +124,6 @@ static const char regressor_closing_text[] =
     "\n";
 
 /* ---- Autoencoder and PCA ---- */
-
-static const char coder_calls_text[] =
-    "/* An input or a reconstruction is @_INPUTS numbers, and a code is @_OUTPUTS. */\n"
-    "@_STATIC void $_encode(const float *input, float *code);\n"
-    "@_STATIC void $_decode(const float *code, float *reconstruction);\n"
-    "@_STATIC void $_reconstruct(const float *input, float *reconstruction);\n"
-    "\n"
-    "/* The squared error of an input's reconstruction, which is large for an anomaly. */\n"
-    "@_STATIC float $_error(const float *input);\n"
-    "\n";
-
-static const char coder_integer_calls_text[] =
-    "/* A code of 1 is @_ONE. The error is in the units of $_thresholds_int. */\n"
-    "@_STATIC void $_encode_int(const int32_t *input, int32_t *code);\n"
-    "@_STATIC int32_t $_error_int(const int32_t *input);\n"
-    "\n";
 
 static const char coder_text[] =
     "static void $_encode~(const ^ *input, ^ *code) {\n"
@@ -203,7 +140,9 @@ static const char coder_text[] =
     "        x[i] = scaled[i];\n"
     "    $_encoder~(x, code);\n"
     "    $_decoder~(code, x);\n"
-    "    return $_distance~(x, scaled);\n"
+    "    for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "        x[i] -= scaled[i];\n"
+    "    return $_add_squares~(0, x);\n"
     "}\n"
     "\n";
 
@@ -217,6 +156,51 @@ static const char decode_text[] =
     "    float code[@_OUTPUTS];\n"
     "    $_encode(input, code);\n"
     "    $_decode(code, reconstruction);\n"
+    "}\n"
+    "\n";
+
+/* ---- Detector ---- */
+
+static const char measure_opening_text[] =
+    "/* A far cell is held back on its way in, but counts in full as an error. */\n"
+    "static inline void $_measure~(const ^ *scaled, ^ *error) {\n"
+    "    ^ x[@_INPUTS];\n"
+    "    for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "        x[i] = scaled[i];\n";
+
+static const char residual_text[] =
+    "    *error = 0;\n"
+    "    for (size_t member = 0; member < @_MEMBERS; member++) {\n"
+    "        ^ misses[@_INPUTS], white[@_INPUTS];\n"
+    "        $_network_layers~(member, x, misses);\n"
+    "        for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "            misses[i] -= scaled[i];\n";
+
+static const char whitening_factors_text[] =
+    "        for (size_t i = 0; i < @_INPUTS; i++)\n"
+    "            white[i] = $_times~(misses[i], @_READ(^, $_whitening[member * @_INPUTS + i]));\n";
+
+static const char measure_closing_text[] =
+    "        *error = $_add_squares~(*error, white);\n"
+    "    }\n"
+    "}\n"
+    "\n";
+
+static const char detector_text[] =
+    "static ^ $_error~(const ^ *input) {\n"
+    "    ^ scaled[@_INPUTS], error;\n"
+    "    $_scale~(input, scaled);\n"
+    "    $_measure~(scaled, &error);\n"
+    "    return error;\n"
+    "}\n"
+    "\n";
+
+static const char detector_reconstruct_text[] =
+    "static void $_reconstruct(const float *input, float *reconstruction) {\n"
+    "    float x[@_INPUTS];\n"
+    "    $_scale(input, x);\n"
+    "    $_network(x, reconstruction);\n"
+    "    $_unscale(reconstruction);\n"
     "}\n"
     "\n";
 

@@ -126,12 +126,15 @@ static value activate(graph *g, value x, int activation) {
     return activation == MINIML_ACTIVATION_LINEAR ? x : unary(g, operations[activation], x);
 }
 
-/* Multiplies by the graph's `cells`, which are outputs x inputs, and adds the biases. */
-static value weigh(graph *g, value x, const miniml_layer *layer, const float *biases) {
-    const value weights = floats(g, "weights", (const size_t[]){layer->outputs, layer->inputs, 0});
-    const value added = vector(g, "biases", biases, layer->outputs);
+static value weigh(graph *g, value x, size_t member, size_t index) {
+    const miniml_layer layer = miniml_fold_layer(g->model, index);
+    miniml_fold_weights(g->model, member, index, g->cells);
+    const value weights = floats(g, "weights", (const size_t[]){layer.outputs, layer.inputs, 0});
+    for (size_t j = 0; j < layer.outputs; j++)
+        g->cells[j] = miniml_fold_bias(g->model, member, index, j);
+    const value biases = vector(g, "biases", g->cells, layer.outputs);
     const attribute attributes[] = {{"transB", 1, false}, {NULL, 0, false}};
-    const char *inputs[] = {x.name, weights.name, added.name};
+    const char *inputs[] = {x.name, weights.name, biases.name};
     return node(g, "Gemm", inputs, 3, attributes, fresh(g, "layer"));
 }
 
@@ -139,11 +142,15 @@ static value weigh(graph *g, value x, const miniml_layer *layer, const float *bi
 static value run_layers(graph *g, value x, size_t member, size_t begin, size_t end) {
     const miniml_network *network = &g->model->network;
     for (size_t i = begin; i < end; i++) {
-        miniml_fold_weights(network, member, i, g->cells);
-        x = weigh(g, x, &network->layers[i], miniml_fold_biases(network, member, i));
+        x = weigh(g, x, member, i);
         x = i + 1 < network->depth ? activate(g, x, network->layers[i].activation) : x;
     }
     return x;
+}
+
+static value mean_of_members(graph *g, value total) {
+    const size_t members = g->model->network.members;
+    return members > 1 ? binary(g, "Div", total, constant(g, (float)members)) : total;
 }
 
 /* The mean of the members' last sums. */
@@ -156,9 +163,7 @@ static value run_members(graph *g, value x) {
         const value sums = run_layers(g, add_curves(g, x, climbed, m), m, 0, network->depth);
         total = m ? binary(g, "Add", total, sums) : sums;
     }
-    if (network->members == 1)
-        return total;
-    return binary(g, "Div", total, constant(g, (float)network->members));
+    return mean_of_members(g, total);
 }
 
 /* Runtimes approximate Sigmoid and Tanh too coarsely near their lower ends for small probabilities
@@ -178,13 +183,24 @@ static value probabilities(graph *g, value z) {
     return divide_rows(g, binary(g, "Max", p, constant(g, FLT_MIN)), "ReduceL1");
 }
 
-static void classifier_outputs(graph *g, value sums) {
+/* With a threshold, the two classes stand in reverse, since ArgMax gives a tie to the first. */
+static value label(graph *g, value p) {
     const miniml_head *head = &g->model->head;
-    const value p = probabilities(g, sums);
-    output(g, "probabilities", p, ELEMENT_FLOAT, head->class_count);
+    const int reversed[] = {head->classes[1], head->classes[0]};
+    if (head->threshold > 0) {
+        const value second = columns(g, p, 1, 2);
+        const value margin = binary(g, "Sub", second, constant(g, head->threshold));
+        p = join(g, margin, unary(g, "Neg", margin));
+    }
     const value best = as_list(g, along(g, "ArgMax", (const char *[]){p.name}, 1));
-    const value labels = integers(g, "labels", head->classes, head->class_count);
-    output(g, "label", binary(g, "Gather", labels, best), ELEMENT_INT64, 0);
+    const int *classes = head->threshold > 0 ? reversed : head->classes;
+    return binary(g, "Gather", integers(g, "labels", classes, head->class_count), best);
+}
+
+static void classifier_outputs(graph *g, value sums) {
+    const value p = probabilities(g, sums);
+    output(g, "probabilities", p, ELEMENT_FLOAT, g->model->head.class_count);
+    output(g, "label", label(g, p), ELEMENT_INT64, 0);
 }
 
 static void coder_outputs(graph *g, value scaled, value bounded) {
@@ -197,9 +213,32 @@ static void coder_outputs(graph *g, value scaled, value bounded) {
     output(g, "reconstruction", unscale(g, again, input), ELEMENT_FLOAT, input->width);
 
     value misses = binary(g, "Sub", again, scaled);
-    if (input->kind == MINIML_SCALE_SHARED)
-        misses = binary(g, "Div", misses, constant(g, input->factors[0]));
+    misses = binary(g, "Div", misses, constant(g, miniml_fold_error_unit(model)));
     output(g, "error", as_list(g, reduce(g, "ReduceSumSquare", misses)), ELEMENT_FLOAT, 0);
+}
+
+static value whiten(graph *g, value misses, size_t member) {
+    const miniml_model *model = g->model;
+    if (!miniml_fold_whitens_by_factors(model))
+        return weigh(g, misses, member, model->network.depth);
+    for (size_t i = 0; i < model->input.width; i++)
+        g->cells[i] = miniml_fold_factor(model, member, i);
+    return binary(g, "Mul", misses, vector(g, "whitening", g->cells, model->input.width));
+}
+
+static void detector_outputs(graph *g, value scaled, value bounded) {
+    const miniml_model *model = g->model;
+    value total = scaled, error = scaled;
+    for (size_t m = 0; m < model->network.members; m++) {
+        const value again = run_layers(g, bounded, m, 0, model->network.depth);
+        const value white = whiten(g, binary(g, "Sub", again, scaled), m);
+        const value part = reduce(g, "ReduceSumSquare", white);
+        total = m ? binary(g, "Add", total, again) : again;
+        error = m ? binary(g, "Add", error, part) : part;
+    }
+    output(g, "error", as_list(g, error), ELEMENT_FLOAT, 0);
+    output(g, "reconstruction", unscale(g, mean_of_members(g, total), &model->input), ELEMENT_FLOAT,
+           model->input.width);
 }
 
 static void put_graph(miniml_buffer *out, const miniml_model *model, float *cells) {
@@ -210,7 +249,9 @@ static void put_graph(miniml_buffer *out, const miniml_model *model, float *cell
     declare(&g, GRAPH_INPUT, "input", ELEMENT_FLOAT, model->input.width);
     const value scaled = scale(&g, named("input"));
     const value bounded = bound(&g, scaled);
-    if (miniml_model_has_code(model)) {
+    if (miniml_model_detects(model)) {
+        detector_outputs(&g, scaled, bounded);
+    } else if (miniml_model_has_code(model)) {
         coder_outputs(&g, scaled, bounded);
     } else if (head->class_count) {
         classifier_outputs(&g, run_members(&g, bounded));

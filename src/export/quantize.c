@@ -44,17 +44,18 @@ float miniml_quantize_curve(miniml_points *points) {
     return unit;
 }
 
-void miniml_quantize_layer(const miniml_network *network, size_t member, size_t layer, float *cells,
+void miniml_quantize_layer(const miniml_model *model, size_t member, size_t layer, float *cells,
                            int8_t *bytes) {
-    const miniml_layer *shape = &network->layers[layer];
-    miniml_fold_weights(network, member, layer, cells);
+    const miniml_network *network = &model->network;
+    const miniml_layer shape = miniml_fold_layer(model, layer);
+    miniml_fold_weights(model, member, layer, cells);
     for (size_t curve = 0; layer == 0 && curve < 2 * network->curves.count; curve++) {
         miniml_points points = miniml_fold_curve(network, member, curve);
         const float factor = miniml_quantize_curve(&points) * MINIML_HEIGHT_ONE;
-        for (size_t j = 0; j < shape->outputs; j++)
-            cells[j * shape->inputs + network->curves.inputs + curve] *= factor;
+        for (size_t j = 0; j < shape.outputs; j++)
+            cells[j * shape.inputs + network->curves.inputs + curve] *= factor;
     }
-    quantize_weights(cells, shape, bytes);
+    quantize_weights(cells, &shape, bytes);
 }
 
 /* Rises cannot say where a curve starts, so the first layer's biases make up for that. */
@@ -81,10 +82,11 @@ void miniml_quantize_model(miniml_model *model, float *cells, int8_t *bytes) {
     const miniml_network *network = &model->network;
     for (size_t m = 0; m < network->members; m++) {
         float *parameters = network->parameters + m * network->size;
-        for (size_t l = 0; l < network->depth; l++) {
-            miniml_quantize_layer(network, m, l, cells, bytes);
-            restore_weights(cells, &network->layers[l], bytes);
-            miniml_network_set(network, parameters, l, cells, NULL);
+        for (size_t l = 0; l < miniml_fold_depth(model); l++) {
+            const miniml_layer layer = miniml_fold_layer(model, l);
+            miniml_quantize_layer(model, m, l, cells, bytes);
+            restore_weights(cells, &layer, bytes);
+            miniml_unfold_weights(model, m, l, cells);
         }
         for (size_t i = 0; i < miniml_curves_features(&network->curves); i++)
             parameters[network->gates_at + i] = 1;

@@ -26,7 +26,7 @@ static inline size_t miniml_quantized_size(const miniml_layer *layer) {
 }
 
 /* `cells` is room for the layer's weights. */
-void miniml_quantize_layer(const miniml_network *network, size_t member, size_t layer, float *cells,
+void miniml_quantize_layer(const miniml_model *model, size_t member, size_t layer, float *cells,
                            int8_t *bytes);
 
 /* Makes the heights whole numbers that fill the range of a byte, and returns their unit. */

@@ -135,6 +135,13 @@ void miniml_source_numbers(miniml_source *source, const char *name, const float 
     miniml_source_end(source);
 }
 
+void miniml_source_scalar(miniml_source *source, const char *name, float value) {
+    literal number = literal_of(value);
+    if (source->integer)
+        (void)snprintf(number.text, sizeof number.text, "%ld", (long)miniml_fixed((double)value));
+    miniml_source_format(source, "@_STATIC const ^ $_%s = %s;\n\n", name, number.text);
+}
+
 void miniml_source_constant(miniml_source *source, const char *name, float value) {
     const literal number = literal_of(value);
     miniml_source_format(source, "#define @_%s %s\n\n", name, number.text);

@@ -39,6 +39,9 @@ void miniml_source_end(miniml_source *source);
 void miniml_source_numbers(miniml_source *source, const char *name, const float *cells,
                            size_t count);
 
+/* The number $_<name>. */
+void miniml_source_scalar(miniml_source *source, const char *name, float value);
+
 /* Defines @_<name>. */
 void miniml_source_constant(miniml_source *source, const char *name, float value);
 

@@ -18,7 +18,6 @@ library = ctypes.CDLL("lib/libminiml." + ("dylib" if sys.platform == "darwin" el
 library.miniml_model_width.restype = c_size_t
 library.miniml_model_scratch_size.restype = c_size_t
 library.miniml_matrix_columns.restype = c_size_t
-library.miniml_matrix_row.restype = ctypes.POINTER(ctypes.c_float)
 viewed: list[Any] = []  # cells that matrices point to
 
 
@@ -99,9 +98,11 @@ def read_for(model: c_void_p, preset: str, path: Path) -> tuple[Any, Any]:
     ]
 
     def cells(address: int) -> Any:
-        dense = make("matrix_to_dense", c_void_p(address))
-        shape = data.rows, library.miniml_matrix_columns(dense)
-        return np.ctypeslib.as_array(library.miniml_matrix_row(dense, c_size_t(0)), shape)
+        source = c_void_p(address)
+        result = np.empty((data.rows, library.miniml_matrix_columns(source)), np.float32)
+        for index, row in enumerate(result):
+            call("matrix_get_row", source, index, row)
+        return result
 
     y = np.array(data.labels[: data.rows]) if data.labels else cells(data.targets)[:, 0]
     return cells(data.inputs), y

@@ -90,7 +90,8 @@ static inline void add_model(FILE *source, int i, const miniml_model *model, con
         add_code(source, i, "$_predict(r, y); show(y, @_OUTPUTS);");
     else
         add_code(source, i,
-                 "$_encode(r, y); show(y, @_OUTPUTS); $_reconstruct(r, y); show(y, @_INPUTS);"
+                 "\n#if @_OUTPUTS\n$_encode(r, y); show(y, @_OUTPUTS);\n#endif\n"
+                 "$_reconstruct(r, y); show(y, @_INPUTS);"
                  "y[0] = $_error(r); show(y, 1);");
     add_code(source, i, more);
     fputs("\n}\n", source);

@@ -33,6 +33,51 @@ START_TEST(only_the_thresholds_that_exist_are_exported) {
 }
 END_TEST
 
+/* Past that width, it whitens by a factor for each input. */
+START_TEST(a_wide_detector_gives_its_errors_and_threshold) {
+    enum { WIDTH = MINIML_WIDEST_PRECISION + 1, TRAINING_ROWS = 40 };
+    static float cells[TRAINING_ROWS * WIDTH];
+    for (int i = 0; i < TRAINING_ROWS * WIDTH; i++)
+        cells[i] = (float)(i * i % 1009 % 7);
+    miniml_options options;
+    miniml_options_init(&options, MINIML_PRESET_DETECTOR);
+    options.layer_count = 1;
+    options.layers[0] = options.epochs = options.members = 2;
+    miniml_matrix *x, *errors;
+    miniml_dataset *data;
+    miniml_model *model;
+    ASSERT_OK(miniml_matrix_view(&x, cells, TRAINING_ROWS, WIDTH, WIDTH, NULL, &error));
+    ASSERT_OK(miniml_dataset_view(&data, x, NULL, NULL, NULL, &error));
+    ASSERT_OK(miniml_model_create(&model, &options, &error));
+    ASSERT_OK(miniml_model_fit(model, data, NULL, &error));
+    ASSERT_OK(miniml_model_run(&errors, model, MINIML_OUTPUT_ERROR, x, &error));
+    model->summary.threshold = 2.5;
+    ASSERT_OK(miniml_model_export(model, scratch_path("a.h"), &error));
+    ASSERT_OK(miniml_model_export_int8(model, scratch_path("b.h"), x, NULL, &error));
+    scratch_text("main.c", "#include \"a.h\"\n#include \"b.h\"\n#include <stdio.h>\n"
+                           "int main(void) {\n"
+                           "    float x[A_INPUTS];\n"
+                           "    int32_t q[A_INPUTS];\n"
+                           "    for (int i = 0; i < A_INPUTS; i++)\n"
+                           "        x[i] = (float)(q[i] = i * i % 1009 % 7);\n"
+                           "    printf(\"%.9g %.9g %.9g %g %g\", (double)a_error(x),\n"
+                           "        (double)b_error(x), b_error_int(q) / 65536.0,\n"
+                           "        (double)a_threshold, b_threshold_int / 65536.0);\n"
+                           "}\n");
+    char *printed = printed_by(compilers[0]);
+    const double wanted = (double)miniml_matrix_row(errors, 0)[0];
+    for (int i = 0; i < 3; i++) {
+        const double got = strtod(printed, &printed);
+        ck_assert_double_eq_tol(got, wanted, wanted * (i ? 5e-3 : 2e-5));
+    }
+    ck_assert_str_eq(printed, " 2.5 2.5");
+    miniml_model_free(model);
+    miniml_dataset_free(data);
+    miniml_matrix_free(errors);
+    miniml_matrix_free(x);
+}
+END_TEST
+
 START_TEST(names_stay_text_and_gaps_are_filled) {
     miniml_options options;
     miniml_options_init(&options, MINIML_PRESET_CLASSIFIER);
@@ -106,7 +151,7 @@ START_TEST(onnx_has_a_graph_for_every_model) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("export", only_the_thresholds_that_exist_are_exported,
+    Suite *suite = SUITE("export", a_wide_detector_gives_its_errors_and_threshold, only_the_thresholds_that_exist_are_exported,
                          names_stay_text_and_gaps_are_filled, file_names_become_identifiers,
                          two_models_of_one_name_do_not_compile, onnx_has_a_graph_for_every_model);
     suite_add_loop(suite, all_models_share_a_program_and_agree_with_the_library,

@@ -31,8 +31,9 @@ static const char scaling_code[] =
 static void integer_calls(char *code, size_t size, const miniml_model *model) {
     const bool classifier = model->head.class_count > 0, coder = miniml_model_has_code(model);
     snprintf(code, size,
-             "int32_t q[5], z[9]; take(q, r, $_input_decimals); $_%s_int(q, z);"
-             "for (int j = 0; j < @_OUTPUTS; j++) printf(\"%%.9g \", z[j] / %s); %s",
+             "int32_t q[5], z[9]; take(q, r, $_input_decimals); (void)z;"
+             "\n#if @_OUTPUTS\n$_%s_int(q, z);"
+             "for (int j = 0; j < @_OUTPUTS; j++) printf(\"%%.9g \", z[j] / %s);\n#endif\n%s",
              coder ? "encode" : "predict",
              classifier || coder ? "(double)@_ONE" : "power($_output_decimals[j])",
              classifier ? "printf(\"%d \", $_predict_int(q, NULL));"

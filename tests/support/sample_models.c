@@ -39,6 +39,7 @@ static const struct {
     {MINIML_PRESET_CLASSIFIER, 3, 0, 2, {{5, 6, TANH}, {6, 3, SOFTMAX}}},
     {MINIML_PRESET_REGRESSOR, 0, 0, 2, {{9, 6, SIGMOID}, {6, 2, MINIML_ACTIVATION_EXP}}},
     {MINIML_PRESET_AUTOENCODER, 0, 1, 2, {{5, 3, TANH}, {3, 5, LINEAR}}},
+    {MINIML_PRESET_DETECTOR, 0, 1, 2, {{5, 7, RELU}, {7, 5, LINEAR}}},
 };
 
 enum { PLAIN_SHAPES = 13 };
@@ -100,6 +101,17 @@ static void draw_member(const miniml_network *network, uint64_t *state) {
                 random_between(state, -0.3F, 0.3F);
 }
 
+/* Symmetric, with a diagonal that outweighs the rest. */
+static void draw_precision(const miniml_precision *precision, uint64_t *state) {
+    for (size_t m = 0; m * SAMPLE_INPUTS < precision->rows; m++) {
+        const miniml_cells p = miniml_precision_of(precision, m);
+        for (size_t i = 0; i < SAMPLE_INPUTS; i++)
+            for (size_t j = 0; j <= i; j++)
+                p.values[i * p.stride + j] = p.values[j * p.stride + i] =
+                    random_between(state, -1, 1) + (i == j ? SAMPLE_INPUTS : 0);
+    }
+}
+
 miniml_model *sample_model(size_t index) {
     const size_t shape = index / 4;
     const bool plain = shape < PLAIN_SHAPES;
@@ -122,7 +134,7 @@ miniml_model *sample_model(size_t index) {
         .encoder_layers = shapes[shape].encoder_layers,
         .class_count = shapes[shape].classes,
         .scale = (int)(index % 4),
-        .members = plain || shapes[shape].encoder_layers ? 1 : 1 + index % 3,
+        .members = plain || shapes[shape].preset == MINIML_PRESET_AUTOENCODER ? 1 : 1 + index % 3,
         .curves = curved ? &curves : NULL};
     ASSERT_OK(miniml_model_shape(model, &architecture, &error));
     miniml_release(curves.knots);
@@ -134,6 +146,9 @@ miniml_model *sample_model(size_t index) {
     draw_scaler(&model->head.target, &state);
     if (!plain)
         draw_bounds(&model->input, &state);
+    draw_precision(&model->precision, &state);
+    if (!plain && model->head.class_count == 2 && index % 2)
+        model->summary.threshold = (double)(model->head.threshold = 0.3F);
     return model;
 }
 

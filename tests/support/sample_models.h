@@ -7,7 +7,7 @@
 #include "models/model.h"
 
 /* Every shape of model with every scaling, from SAMPLE_INPUTS inputs, with random weights. */
-enum { SAMPLE_INPUTS = 5, SAMPLE_MODELS = 17 * 4 };
+enum { SAMPLE_INPUTS = 5, SAMPLE_MODELS = 18 * 4 };
 miniml_model *sample_model(size_t index);
 
 /* If its scaling is standard, makes its last two inputs counts of words. */
