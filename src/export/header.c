@@ -146,7 +146,8 @@ static void emit_measure(miniml_header *h) {
         miniml_header_text(h, whitening_factors_text);
     else
         miniml_source_format(
-            &h->source, "        $_dense~(member, misses, @_INPUTS, @_LAYER(%zu), white, @_INPUTS);\n",
+            &h->source,
+            "        $_dense~(member, misses, @_INPUTS, @_LAYER(%zu), white, @_INPUTS);\n",
             model->network.depth);
     miniml_header_text(h, measure_closing_text);
 }
@@ -165,11 +166,12 @@ static void emit_network(miniml_header *h) {
         miniml_header_text(h, "    $_encoder_layers~(0, x, y);\n}\n\n");
         emit_layers(h, "decoder", model->encoder_layers, model->network.depth);
         miniml_header_text(h, "static inline void $_decoder~(const ^ *x, ^ *y) {\n"
-                "    $_decoder_layers~(0, x, y);\n");
+                              "    $_decoder_layers~(0, x, y);\n");
         emit_activation(h, model->head.activation, "y", model->head.units);
     } else {
         emit_entry(h, "network", model->network.depth);
-        miniml_header_text(h, model->network.members > 1 ? mean_text : "    $_network_layers~(0, x, y);\n");
+        miniml_header_text(h, model->network.members > 1 ? mean_text
+                                                         : "    $_network_layers~(0, x, y);\n");
     }
     miniml_header_text(h, "}\n\n");
     if (miniml_model_detects(model))
@@ -191,16 +193,16 @@ static void emit_conversion(miniml_header *h, const char *name, size_t inputs, s
 
 static void emit_conversions(miniml_header *h) {
     const miniml_model *model = h->model;
-    const size_t inputs = model->input.width;
+    const size_t width = model->input.width;
     if (miniml_header_encodes(model)) {
         const size_t code = miniml_model_width(model, MINIML_OUTPUT_ANSWER);
-        emit_conversion(h, "encoder", inputs, inputs, code);
-        emit_conversion(h, "decoder", code, code, inputs);
+        emit_conversion(h, "encoder", width, width, code);
+        emit_conversion(h, "decoder", code, code, width);
     } else {
-        emit_conversion(h, "network", inputs, model->network.layers[0].inputs, model->head.units);
+        emit_conversion(h, "network", width, model->network.layers[0].inputs, model->head.units);
     }
     if (miniml_model_detects(model))
-        emit_conversion(h, "measure", inputs, inputs, 1);
+        miniml_header_text(h, measure_conversion_text);
 }
 
 /* ---- The head ---- */
@@ -215,7 +217,8 @@ static void emit_probabilities(miniml_header *h) {
     }
     emit_activation(h, head->activation, "p", head->units);
     if (head->activation == MINIML_ACTIVATION_TANH)
-        miniml_header_text(h, "    for (size_t j = 0; j < @_OUTPUTS; j++)\n        p[j] += $_ratio~(1, 1);\n");
+        miniml_header_text(
+            h, "    for (size_t j = 0; j < @_OUTPUTS; j++)\n        p[j] += $_ratio~(1, 1);\n");
     if (head->activation != MINIML_ACTIVATION_SOFTMAX)
         miniml_header_text(h, "    $_share~(p, @_OUTPUTS);\n");
 }
@@ -226,8 +229,9 @@ static void emit_calls(miniml_header *h) {
         miniml_header_text(h, classifier_opening_text);
         emit_probabilities(h);
         miniml_header_text(h, classifier_closing_text);
-        miniml_header_text(h, head->threshold > 0 ? "    return $_labels[p[1] >= $_threshold~];\n}\n\n"
-                                    : "    return $_labels[$_largest~(p, @_OUTPUTS)];\n}\n\n");
+        miniml_header_text(h, head->threshold > 0
+                                  ? "    return $_labels[p[1] >= $_threshold~];\n}\n\n"
+                                  : "    return $_labels[$_largest~(p, @_OUTPUTS)];\n}\n\n");
         miniml_header_text(h, h->source.integer ? "" : label_name_text);
         return;
     }

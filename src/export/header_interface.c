@@ -71,7 +71,7 @@ static const char code_integer_calls_text[] =
 
 static const char error_integer_calls_text[] =
     "/* The error is in the units of $_threshold_int and $_thresholds_int. */\n"
-    "@_STATIC int32_t $_error_int(const int32_t *input);\n"
+    "@_STATIC int64_t $_error_int(const int32_t *input);\n"
     "\n";
 
 /* clang-format on */
@@ -85,7 +85,7 @@ static void emit_opening(miniml_header *h, const char *checksum) {
     for (size_t i = 0; i < summary->layer_count; i++)
         miniml_source_format(&h->source, "-%zu", summary->layers[i].outputs);
     miniml_header_text(h, ". C99 or C++, with no library and no allocation.\n"
-            " * Give inputs in their own units; the scaling is inside. */\n");
+                          " * Give inputs in their own units; the scaling is inside. */\n");
     for (int i = 0; i < 2; i++)
         miniml_source_format(&h->source, "#%s @_H_%.*s%s\n", i ? "define" : "ifndef",
                              MINIML_CHECKSUM_DIGITS, checksum, h->decimals ? "_INT8" : "");
@@ -109,7 +109,8 @@ static void emit_names(miniml_header *h, const char *declaration, size_t count,
 static void emit_labels(miniml_header *h) {
     const miniml_head *head = &h->model->head;
     if (head->classes[0] < -INT16_MAX || head->classes[head->class_count - 1] > INT16_MAX)
-        miniml_header_text(h, "typedef char $_labels_need_a_32_bit_int[sizeof(int) >= 4 ? 1 : -1];\n");
+        miniml_header_text(h,
+                           "typedef char $_labels_need_a_32_bit_int[sizeof(int) >= 4 ? 1 : -1];\n");
     miniml_header_text(h, "@_STATIC const int $_labels[@_OUTPUTS] = {");
     for (size_t i = 0; i < head->class_count; i++)
         miniml_source_integer(&h->source, head->classes[i]);
@@ -137,7 +138,8 @@ static void emit_threshold(miniml_header *h) {
         miniml_source_scalar(&h->source, "threshold~", model->head.threshold);
     } else if (miniml_model_has_code(model) && model->summary.threshold >= 0) {
         miniml_header_text(h, "/* A row is an anomaly if $_error~ is above this. */\n");
-        miniml_source_scalar(&h->source, "threshold~", error_in_header(h, model->summary.threshold));
+        miniml_source_scalar(&h->source, "threshold~",
+                             error_in_header(h, model->summary.threshold));
     }
 }
 
@@ -152,11 +154,11 @@ static void emit_percentiles(miniml_header *h) {
         miniml_source_format(&h->source, "#define @_THRESHOLDS %zu\n\n", count);
     if (count == 0)
         return;
-    miniml_header_text(h,
-         "/* The 50th, 99th and 99.9th percentile of $_error~, as far as the fit could tell. */\n"
-         "@_STATIC const ^ $_thresholds~[@_THRESHOLDS] = {");
+    miniml_header_text(
+        h, "/* The 50th, 99th and 99.9th percentile of $_error~, as far as the fit could tell. */\n"
+           "@_STATIC const ^^ $_thresholds~[@_THRESHOLDS] = {");
     for (size_t i = 0; i < count; i++)
-        miniml_source_number(&h->source, error_in_header(h, thresholds[i]));
+        miniml_source_wide(&h->source, error_in_header(h, thresholds[i]));
     miniml_source_end(&h->source);
 }
 
@@ -169,13 +171,15 @@ static void emit_interface(miniml_header *h) {
     miniml_header_text(h, "\n");
     miniml_header_text(h, miniml_header_encodes(model) ? code_calls_text : "");
     miniml_header_text(h, model->head.class_count        ? classifier_calls_text
-            : miniml_model_has_code(model) ? error_calls_text
-                                           : regressor_calls_text);
+                          : miniml_model_has_code(model) ? error_calls_text
+                                                         : regressor_calls_text);
     emit_threshold(h);
 
-    miniml_header_text(h, "/* The inputs in order. One named column=category is 1 for that category, else 0.");
-    miniml_header_text(h,
-         hashed ? "\n * The last are counts of hashed words, whose names are NULL. */\n" : " */\n");
+    miniml_header_text(
+        h, "/* The inputs in order. One named column=category is 1 for that category, else 0.");
+    miniml_header_text(
+        h,
+        hashed ? "\n * The last are counts of hashed words, whose names are NULL. */\n" : " */\n");
     emit_names(h, "@_STATIC const char *const $_input_names[@_INPUTS] = {",
                model->input.width - hashed, miniml_schema_input_name, "input");
     if (model->head.class_count)

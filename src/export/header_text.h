@@ -133,7 +133,7 @@ static const char coder_text[] =
     "}\n"
     "\n"
     "/* A far cell is held back on its way in, but counts in full as an error. */\n"
-    "static ^ $_error~(const ^ *input) {\n"
+    "static ^^ $_error~(const ^ *input) {\n"
     "    ^ scaled[@_INPUTS], x[@_INPUTS], code[@_OUTPUTS];\n"
     "    $_scale~(input, scaled);\n"
     "    for (size_t i = 0; i < @_INPUTS; i++)\n"
@@ -163,13 +163,13 @@ static const char decode_text[] =
 
 static const char measure_opening_text[] =
     "/* A far cell is held back on its way in, but counts in full as an error. */\n"
-    "static inline void $_measure~(const ^ *scaled, ^ *error) {\n"
+    "static inline ^^ $_measure~(const ^ *scaled) {\n"
     "    ^ x[@_INPUTS];\n"
     "    for (size_t i = 0; i < @_INPUTS; i++)\n"
     "        x[i] = scaled[i];\n";
 
 static const char residual_text[] =
-    "    *error = 0;\n"
+    "    ^^ error = 0;\n"
     "    for (size_t member = 0; member < @_MEMBERS; member++) {\n"
     "        ^ misses[@_INPUTS], white[@_INPUTS];\n"
     "        $_network_layers~(member, x, misses);\n"
@@ -181,17 +181,25 @@ static const char whitening_factors_text[] =
     "            white[i] = $_times~(misses[i], @_READ(^, $_whitening[member * @_INPUTS + i]));\n";
 
 static const char measure_closing_text[] =
-    "        *error = $_add_squares~(*error, white);\n"
+    "        error = $_add_squares~(error, white);\n"
     "    }\n"
+    "    return error;\n"
+    "}\n"
+    "\n";
+
+static const char measure_conversion_text[] =
+    "static inline float $_measure(const float *scaled) {\n"
+    "    int32_t x[@_INPUTS];\n"
+    "    $_to_integers(scaled, x, @_INPUTS);\n"
+    "    return (float)$_measure_int(x) * (1.0f / 65536.0f);\n"
     "}\n"
     "\n";
 
 static const char detector_text[] =
-    "static ^ $_error~(const ^ *input) {\n"
-    "    ^ scaled[@_INPUTS], error;\n"
+    "static ^^ $_error~(const ^ *input) {\n"
+    "    ^ scaled[@_INPUTS];\n"
     "    $_scale~(input, scaled);\n"
-    "    $_measure~(scaled, &error);\n"
-    "    return error;\n"
+    "    return $_measure~(scaled);\n"
     "}\n"
     "\n";
 

@@ -28,8 +28,7 @@ int miniml_target_decimals(const miniml_transform *target, size_t column) {
                            fabs((double)target->offsets[column]) + 256 * unit, 0x1p30);
 }
 
-/* Finds each column's largest cell, and the decimals that write all of its cells. A fill is passed
- * over, since it may stand for a missing cell. */
+/* Finds each column's largest cell, and the decimals that write all of its cells. */
 static void survey(const miniml_transform *input, const miniml_matrix *x, float *tops,
                    int8_t *decimals) {
     const size_t numbers = miniml_transform_numbers(input);
@@ -39,7 +38,7 @@ static void survey(const miniml_transform *input, const miniml_matrix *x, float 
             const size_t c = miniml_row_column(&row, i);
             const float cell = row.values[i];
             tops[c] = fmaxf(tops[c], fabsf(cell));
-            if (isnan(cell) || (input->fills && cell == input->fills[c]))
+            if (isnan(cell))
                 continue;
             for (; decimals[c] < MOST_DECIMALS; decimals[c]++) {
                 const double power = miniml_power_of_ten(decimals[c]);
@@ -53,9 +52,11 @@ static void survey(const miniml_transform *input, const miniml_matrix *x, float 
 /* Moves a power of two from each input's weights to its scaling, which changes no answer. */
 static void scale_inputs(miniml_model *model, const float *tops) {
     for (size_t c = 0; c < miniml_transform_numbers(&model->input); c++) {
+        const float top = fmaxf(fabsf(miniml_transform_cell(&model->input, c, -tops[c])),
+                                fabsf(miniml_transform_cell(&model->input, c, tops[c])));
         int exponent;
-        (void)frexpf(fminf(fmaxf(tops[c], 0x1p-60F), 0x1p60F), &exponent);
-        const float factor = model->input.factors[c] = tops[c] > 0 ? ldexpf(1, -exponent) : 1;
+        (void)frexpf(fminf(fmaxf(top, 0x1p-60F), 0x1p60F), &exponent);
+        const float factor = model->input.factors[c] = top > 0 ? ldexpf(1, -exponent) : 1;
         for (size_t m = 0; m < model->network.members; m++) {
             const miniml_network member = miniml_network_member(&model->network, m);
             for (size_t j = 0; j < member.layers[0].outputs; j++)

@@ -39,13 +39,15 @@ miniml_source miniml_source_start(miniml_buffer *out, const char *file_name) {
 void miniml_source_text(miniml_source *source, const char *text) {
     miniml_buffer *out = source->out;
     for (; *text; text++) {
+        const bool wide = text[0] == '^' && text[1] == '^';
+        text += wide;
         if (*text == '$')
             miniml_buffer_text(out, source->name);
         else if (*text == '@')
             for (const char *c = source->name; *c; c++)
                 miniml_buffer_char(out, (char)(*c >= 'a' ? *c - 'a' + 'A' : *c));
         else if (*text == '^')
-            miniml_buffer_text(out, source->integer ? "int32_t" : "float");
+            miniml_buffer_text(out, !source->integer ? "float" : wide ? "int64_t" : "int32_t");
         else if (*text == '~')
             miniml_buffer_text(out, source->integer ? "_int" : "");
         else
@@ -107,6 +109,17 @@ void miniml_source_number(miniml_source *source, float value) {
         miniml_source_float(source, value);
 }
 
+static int64_t wide_fixed(float value) {
+    return (int64_t)fmin(fmax(ceil((double)value * MINIML_FIXED_ONE), 0), 0x1p61);
+}
+
+void miniml_source_wide(miniml_source *source, float value) {
+    if (source->integer)
+        miniml_source_integer(source, wide_fixed(value));
+    else
+        miniml_source_float(source, value);
+}
+
 /* In plain ASCII. A bare `?` could start a trigraph. */
 void miniml_source_string(miniml_source *source, const char *text) {
     source->overlong = source->overlong || strlen(text) > MINIML_LONGEST_LITERAL;
@@ -138,8 +151,8 @@ void miniml_source_numbers(miniml_source *source, const char *name, const float 
 void miniml_source_scalar(miniml_source *source, const char *name, float value) {
     literal number = literal_of(value);
     if (source->integer)
-        (void)snprintf(number.text, sizeof number.text, "%ld", (long)miniml_fixed((double)value));
-    miniml_source_format(source, "@_STATIC const ^ $_%s = %s;\n\n", name, number.text);
+        (void)snprintf(number.text, sizeof number.text, "%lld", (long long)wide_fixed(value));
+    miniml_source_format(source, "@_STATIC const ^^ $_%s = %s;\n\n", name, number.text);
 }
 
 void miniml_source_constant(miniml_source *source, const char *name, float value) {

@@ -2,6 +2,7 @@
  *
  *     $  is the header's name, and @ that name in capitals;
  *     ^  is the type of a number: float or, in integer arithmetic, int32_t;
+ *     ^^ is the type of an error: float or int64_t;
  *     ~  ends a function's name: nothing or, in integer arithmetic, _int.
  *
  * Users' text goes only into string literals, never into templates or comments. */
@@ -31,6 +32,7 @@ void miniml_source_format(miniml_source *source, const char *format, ...) MINIML
 void miniml_source_array(miniml_source *source, const char *type, const char *name);
 void miniml_source_float(miniml_source *source, float value);
 void miniml_source_number(miniml_source *source, float value); /* of the type ^ */
+void miniml_source_wide(miniml_source *source, float value);   /* of the type ^^ */
 void miniml_source_integer(miniml_source *source, int64_t value);
 void miniml_source_string(miniml_source *source, const char *text);
 void miniml_source_end(miniml_source *source);
@@ -39,7 +41,7 @@ void miniml_source_end(miniml_source *source);
 void miniml_source_numbers(miniml_source *source, const char *name, const float *cells,
                            size_t count);
 
-/* The number $_<name>. */
+/* $_<name>, of the type ^^. */
 void miniml_source_scalar(miniml_source *source, const char *name, float value);
 
 /* Defines @_<name>. */

@@ -18,7 +18,7 @@ library = ctypes.CDLL("lib/libminiml." + ("dylib" if sys.platform == "darwin" el
 library.miniml_model_width.restype = c_size_t
 library.miniml_model_scratch_size.restype = c_size_t
 library.miniml_matrix_columns.restype = c_size_t
-viewed: list[Any] = []  # cells that matrices point to
+viewed: list[Any] = []  # what matrices and options point to
 
 
 class Contents(ctypes.Structure):
@@ -64,7 +64,8 @@ def options(preset: str, **settings: Any) -> Any:
     block = (ctypes.c_uint64 * 256)()
     library.miniml_options_init_sized(block, c_size_t(ctypes.sizeof(block)), PRESETS.index(preset))
     for name, value in settings.items():
-        call("options_set", block, name, str(value))
+        viewed.append(str(value).encode())
+        call("options_set", block, name, viewed[-1])
     return block
 
 

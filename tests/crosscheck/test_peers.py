@@ -25,6 +25,8 @@ GOLDEN = Path("tests/store/golden").resolve()
 MANUAL = Path("docs/model-format.md").read_text()
 HIDDEN = ["linear", "relu", "sigmoid", "tanh"]
 SCALES = ["none", "standard", "shared", "tfidf"]
+OUTPUTS = dict.fromkeys(["probabilities", "values", "codes"], miniml.ANSWER)
+OUTPUTS |= {"label": miniml.CLASS, "reconstruction": miniml.RECONSTRUCTION, "error": miniml.ERROR}
 OPENCV = subprocess.Popen(
     [sys.argv[1], "-B", "tests/crosscheck/opencv.py"],
     stdin=subprocess.PIPE,
@@ -69,6 +71,10 @@ def recipes():
         for activation, labels in itertools.product(["sigmoid", "tanh"], LABELS.values()):
             yield "classic-classifier", labels, {"scale": scale, "activation": activation}
     yield "autoencoder", None, {"scale": "tfidf", "layers": "4", "output_activation": "sigmoid"}
+    for scale in SCALES:
+        yield "detector", None, {"scale": scale, "epochs": 3}
+    for threshold in 0.2, 0.9:
+        yield "classifier", LABELS[2], {"threshold": threshold, "epochs": 30}
     for scale, members in itertools.product(["auto", *SCALES], [1, 3]):
         common = {"scale": scale, "members": members, "epochs": 30}
         yield "classifier", LABELS[2], {**common, "curves": "yes"}
@@ -106,16 +112,16 @@ def check_onnx(model, rows=PROBES):
     assert (source.type, source.shape) == ("tensor(float)", ["rows", rows.shape[1]])
     summary = json.loads(session.get_modelmeta().custom_metadata_map["miniml"])
     for some in rows, rows[:1]:
-        answers = miniml.run(model, miniml.ANSWER, some)
-        for first, *others in run_in_both(session, some):
-            assert_close(first, answers)
-            if summary["kind"] == "classifier":
-                clear = np.diff(np.sort(answers)[:, -2:])[:, 0] > 1e-4
-                places = miniml.run(model, miniml.CLASS, some)[:, 0].astype(int)
-                assert np.all((others[0] == np.array(summary["classes"])[places])[clear])
-            elif summary["kind"] != "regressor":
-                assert_close(others[0], miniml.run(model, miniml.RECONSTRUCTION, some))
-                assert_close(others[1], miniml.run(model, miniml.ERROR, some)[:, 0])
+        for outputs in run_in_both(session, some):
+            for output, theirs in zip(session.get_outputs(), outputs, strict=True):
+                ours = miniml.run(model, OUTPUTS[output.name], some)
+                if output.name == "label":
+                    answers = miniml.run(model, miniml.ANSWER, some)
+                    clear = np.diff(np.sort(answers)[:, -2:])[:, 0] > 1e-4
+                    labels = np.array(summary["classes"])[ours[:, 0].astype(int)]
+                    assert np.all((theirs == labels)[clear])
+                else:
+                    assert_close(theirs, ours[:, 0] if output.name == "error" else ours)
 
 
 def check_pytorch(model, rows=PROBES):
@@ -139,6 +145,25 @@ def check_missing_and_far_cells(preset, y, settings):
     model = miniml.fit(preset, x, y, epochs=30, **settings)
     check_onnx(model, x)
     check_pytorch(model, x)
+
+
+def check_wide_detector():
+    x = random.normal(size=(40, 257)).astype(np.float32)
+    check_onnx(miniml.fit("detector", x, None, layers="4", epochs=2), x)
+
+
+def check_words_beside_numbers():
+    words = random.choice(["red", "green", "fast", "slow", "cat", "dog", "up"], (120, 6))
+    cells = zip(words, X[:, 0], X[:, 1], LABELS[2], strict=True)
+    lines = [f"{' '.join(text)},{a},{b},{label}\n" for text, a, b, label in cells]
+    Path("words.csv").write_text("".join(["note,a,b,y\n", *lines]))
+    settings = miniml.options("classifier", text="note", epochs=3)
+    model = miniml.make("model_create", settings)
+    miniml.call("model_fit", model, miniml.make("dataset_read", "words.csv", settings), None)
+    rows = miniml.read_for(model, "classifier", Path("words.csv"))[0][:20]
+    assert rows.shape[1] > 20
+    check_onnx(model, rows)
+    check_pytorch(model, rows)
 
 
 def check_golden(path):
@@ -232,6 +257,9 @@ def checks():
     yield check_missing_and_far_cells, ("classifier", LABELS[3], {})
     yield check_missing_and_far_cells, ("regressor", SUMS, {"layers": "8"})
     yield check_missing_and_far_cells, ("autoencoder", None, {"layers": "3"})
+    yield check_missing_and_far_cells, ("detector", None, {})
+    yield check_wide_detector, ()
+    yield check_words_beside_numbers, ()
     for path in sorted(GOLDEN.glob("*.safetensors")):
         yield check_golden, (path,)
     for preset, activation in itertools.product(miniml.PRESETS[:3], HIDDEN):

@@ -97,9 +97,14 @@ static inline void add_model(FILE *source, int i, const miniml_model *model, con
     fputs("\n}\n", source);
 }
 
-static inline char *finish_program(FILE *source, int models, const char *compiler) {
+/* The first compiler gets every model, and the others some of each shape and scaling. */
+static inline int step_for(int compiler) {
+    return compiler ? 5 : 1;
+}
+
+static inline char *finish_program(FILE *source, int step, const char *compiler) {
     fputs("int main(void) {\n", source);
-    for (int i = 0; i < models; i++)
+    for (int i = 0; i < SAMPLE_MODELS; i += step)
         fprintf(source, "for (int r = 0; r < %d; r++) m%d_run(r);\n", ROWS, i);
     fputs("}\n", source);
     fclose(source);

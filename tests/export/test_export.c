@@ -5,13 +5,13 @@ START_TEST(all_models_share_a_program_and_agree_with_the_library) {
     miniml_matrix *x = sample_rows(ROWS);
     miniml_model *models[SAMPLE_MODELS];
     FILE *source = start_program();
-    for (int i = 0; i < SAMPLE_MODELS; i++) {
+    for (int i = 0; i < SAMPLE_MODELS; i += step_for(_i)) {
         models[i] = varied_model(i);
         ASSERT_OK(miniml_model_export(models[i], header_path(i), &error));
         add_model(source, i, models[i], x, "");
     }
-    char *printed = finish_program(source, SAMPLE_MODELS, compilers[_i]);
-    for (int i = 0; i < SAMPLE_MODELS; i++) {
+    char *printed = finish_program(source, step_for(_i), compilers[_i]);
+    for (int i = 0; i < SAMPLE_MODELS; i += step_for(_i)) {
         for (size_t row = 0; row < ROWS; row++)
             compare_outputs(models[i], miniml_matrix_row(x, row), &printed, i, 2e-5);
         miniml_model_free(models[i]);
@@ -51,7 +51,7 @@ START_TEST(a_wide_detector_gives_its_errors_and_threshold) {
     ASSERT_OK(miniml_model_create(&model, &options, &error));
     ASSERT_OK(miniml_model_fit(model, data, NULL, &error));
     ASSERT_OK(miniml_model_run(&errors, model, MINIML_OUTPUT_ERROR, x, &error));
-    model->summary.threshold = 2.5;
+    model->summary.threshold = 50000.5;
     ASSERT_OK(miniml_model_export(model, scratch_path("a.h"), &error));
     ASSERT_OK(miniml_model_export_int8(model, scratch_path("b.h"), x, NULL, &error));
     scratch_text("main.c", "#include \"a.h\"\n#include \"b.h\"\n#include <stdio.h>\n"
@@ -61,8 +61,8 @@ START_TEST(a_wide_detector_gives_its_errors_and_threshold) {
                            "    for (int i = 0; i < A_INPUTS; i++)\n"
                            "        x[i] = (float)(q[i] = i * i % 1009 % 7);\n"
                            "    printf(\"%.9g %.9g %.9g %g %g\", (double)a_error(x),\n"
-                           "        (double)b_error(x), b_error_int(q) / 65536.0,\n"
-                           "        (double)a_threshold, b_threshold_int / 65536.0);\n"
+                           "        (double)b_error(x), (double)b_error_int(q) / 65536,\n"
+                           "        (double)a_threshold, (double)b_threshold_int / 65536);\n"
                            "}\n");
     char *printed = printed_by(compilers[0]);
     const double wanted = (double)miniml_matrix_row(errors, 0)[0];
@@ -70,7 +70,7 @@ START_TEST(a_wide_detector_gives_its_errors_and_threshold) {
         const double got = strtod(printed, &printed);
         ck_assert_double_eq_tol(got, wanted, wanted * (i ? 5e-3 : 2e-5));
     }
-    ck_assert_str_eq(printed, " 2.5 2.5");
+    ck_assert_str_eq(printed, " 50000.5 50000.5");
     miniml_model_free(model);
     miniml_dataset_free(data);
     miniml_matrix_free(errors);
@@ -151,7 +151,8 @@ START_TEST(onnx_has_a_graph_for_every_model) {
 END_TEST
 
 Suite *test_suite(void) {
-    Suite *suite = SUITE("export", a_wide_detector_gives_its_errors_and_threshold, only_the_thresholds_that_exist_are_exported,
+    Suite *suite = SUITE("export", a_wide_detector_gives_its_errors_and_threshold,
+                         only_the_thresholds_that_exist_are_exported,
                          names_stay_text_and_gaps_are_filled, file_names_become_identifiers,
                          two_models_of_one_name_do_not_compile, onnx_has_a_graph_for_every_model);
     suite_add_loop(suite, all_models_share_a_program_and_agree_with_the_library,

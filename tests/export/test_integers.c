@@ -30,16 +30,18 @@ static const char scaling_code[] =
 /* Prints the answer, and then the class or the error, from the calls with no float. */
 static void integer_calls(char *code, size_t size, const miniml_model *model) {
     const bool classifier = model->head.class_count > 0, coder = miniml_model_has_code(model);
-    snprintf(code, size,
-             "int32_t q[5], z[9]; take(q, r, $_input_decimals); (void)z;"
-             "\n#if @_OUTPUTS\n$_%s_int(q, z);"
-             "for (int j = 0; j < @_OUTPUTS; j++) printf(\"%%.9g \", z[j] / %s);\n#endif\n%s",
-             coder ? "encode" : "predict",
-             classifier || coder ? "(double)@_ONE" : "power($_output_decimals[j])",
-             classifier ? "printf(\"%d \", $_predict_int(q, NULL));"
-             : coder ? "printf(\"%.9g \", $_error_int(q) / (double)@_ONE / (double)@_ERROR_UNIT / "
-                       "(double)@_ERROR_UNIT);"
-                     : "");
+    snprintf(
+        code, size,
+        "int32_t q[5], z[9]; take(q, r, $_input_decimals); (void)z;"
+        "\n#if @_OUTPUTS\n$_%s_int(q, z);"
+        "for (int j = 0; j < @_OUTPUTS; j++) printf(\"%%.9g \", z[j] / %s);\n#endif\n%s",
+        coder ? "encode" : "predict",
+        classifier || coder ? "(double)@_ONE" : "power($_output_decimals[j])",
+        classifier ? "printf(\"%d \", $_predict_int(q, NULL));"
+        : coder
+            ? "printf(\"%.9g \", (double)$_error_int(q) / (double)@_ONE / (double)@_ERROR_UNIT / "
+              "(double)@_ERROR_UNIT);"
+            : "");
 }
 
 START_TEST(both_kinds_of_call_agree_with_the_rounded_model) {
@@ -47,7 +49,7 @@ START_TEST(both_kinds_of_call_agree_with_the_rounded_model) {
     miniml_matrix *rows[SAMPLE_MODELS];
     FILE *source = start_program();
     fputs(scaling_code, source);
-    for (int i = 0; i < SAMPLE_MODELS; i++) {
+    for (int i = 0; i < SAMPLE_MODELS; i += step_for(_i)) {
         char code[500];
         miniml_model *model = varied_model(i);
         rows[i] = rows_for(model);
@@ -56,8 +58,8 @@ START_TEST(both_kinds_of_call_agree_with_the_rounded_model) {
         add_model(source, i, model, rows[i], code);
         miniml_model_free(model);
     }
-    char *printed = finish_program(source, SAMPLE_MODELS, compilers[_i]);
-    for (int i = 0; i < SAMPLE_MODELS; i++) {
+    char *printed = finish_program(source, step_for(_i), compilers[_i]);
+    for (int i = 0; i < SAMPLE_MODELS; i += step_for(_i)) {
         for (size_t r = 0; r < ROWS; r++) {
             const float *row = miniml_matrix_row(rows[i], r);
             compare_outputs(rounded[i], row, &printed, i, TOLERANCE);
@@ -119,7 +121,7 @@ START_TEST(unscaled_inputs_may_differ_in_size) {
     FILE *source = start_program();
     fputs(scaling_code, source);
     add_model(source, 0, model, x, code);
-    char *printed = finish_program(source, 1, compilers[0]);
+    char *printed = finish_program(source, SAMPLE_MODELS, compilers[0]);
     for (size_t r = 0; r < 2 * ROWS; r++)
         compare_outputs(rounded, miniml_matrix_row(x, r / 2), &printed, 0, TOLERANCE);
     miniml_model_free(rounded);
@@ -143,14 +145,13 @@ START_TEST(no_input_overflows) {
                  "for (int k = row; k < 243; k += 12) {\n"
                  "for (int j = 0, rest = k; j < 5; rest /= 3) q[j++] = far[rest % 3];\n");
         add_code(source, i,
-                 miniml_model_has_code(model) ? "z[0] = $_error_int(q);" : "$_predict_int(q, z);");
+                 miniml_model_has_code(model) ? "z[0] = $_error_int(q) < 0;"
+                                              : "$_predict_int(q, z);");
         fputs("(void)z;\n}}\n", source);
         miniml_model_free(model);
         miniml_matrix_free(x);
     }
-    for (int i = 0; i < SAMPLE_MODELS; i++)
-        add_code(source, i, i % 3 ? "#define $_run(row) (void)row\n" : "");
-    ck_assert_str_eq(finish_program(source, SAMPLE_MODELS, "cc -std=c99 -ftrapv"), "");
+    ck_assert_str_eq(finish_program(source, 3, "cc -std=c99 -ftrapv"), "");
 }
 END_TEST
 
@@ -179,10 +180,53 @@ START_TEST(what_integers_cannot_hold_is_refused) {
 }
 END_TEST
 
+START_TEST(a_median_counts_for_the_decimals) {
+    miniml_model *model = sample_model(56);
+    miniml_matrix *x;
+    const float cells[] = {1, 0.25F, 300, 1e-9F, 1e4F};
+    memcpy(model->input.fills, cells, sizeof cells);
+    ASSERT_OK(miniml_matrix_view(&x, cells, 1, SAMPLE_INPUTS, SAMPLE_INPUTS, NULL, &error));
+    ASSERT_OK(miniml_model_export_int8(model, header_path(0), x, NULL, &error));
+    ck_assert_ptr_nonnull(strstr(file_contents(header_path(0), NULL), " 0, 2, 0, 9, 0,\n"));
+    miniml_model_free(model);
+    miniml_matrix_free(x);
+}
+END_TEST
+
+START_TEST(every_allocation_may_fail) {
+    allocation_counter counter = {0};
+    miniml_options options;
+    miniml_options_init(&options, MINIML_PRESET_REGRESSOR);
+    options.allocator = counting_allocator(&counter);
+    miniml_model *sample = sample_model(_i ? 69 : 53), *model, *rounded = NULL;
+    miniml_matrix *x = sample_rows(ROWS);
+    ASSERT_OK(miniml_model_save(sample, scratch_path("model"), &error));
+    ASSERT_OK(miniml_model_load(&model, scratch_path("model"), &options, &error));
+    const size_t blocks = counter.blocks;
+    for (size_t nth = 1;; nth++) {
+        counter.fail_at = counter.calls + nth;
+        const miniml_status status =
+            miniml_model_export_int8(model, header_path(0), x, &rounded, NULL);
+        if (counter.calls < counter.fail_at)
+            break;
+        ck_assert_int_eq(status, MINIML_ERROR_MEMORY);
+        ck_assert_uint_eq(counter.blocks, blocks);
+        ck_assert_uint_eq(scratch_count(), 1);
+    }
+    ck_assert_ptr_nonnull(rounded);
+    miniml_model_free(rounded);
+    miniml_model_free(model);
+    ASSERT_NO_LEAKS(&counter);
+    miniml_model_free(sample);
+    miniml_matrix_free(x);
+}
+END_TEST
+
 Suite *test_suite(void) {
-    Suite *suite =
-        SUITE("integers", rounding_moves_every_model_a_little, unscaled_inputs_may_differ_in_size,
-              no_input_overflows, what_integers_cannot_hold_is_refused);
+    Suite *suite = SUITE("integers", a_median_counts_for_the_decimals,
+                         rounding_moves_every_model_a_little, unscaled_inputs_may_differ_in_size,
+                         no_input_overflows, what_integers_cannot_hold_is_refused);
     suite_add_loop(suite, both_kinds_of_call_agree_with_the_rounded_model, 2);
+    suite_add_loop(suite, every_allocation_may_fail, 2);
     return suite;
 }

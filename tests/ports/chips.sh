@@ -26,7 +26,7 @@ chip_table() {
 # chip_model NAME: trains it unless that is done, and makes it the current model.
 chip_model() {
     local flags
-    model=$work/chips/$1 miniml=$(quiet_make artifact ARTIFACT=miniml)
+    model=$work/chips/$1 miniml=$(quiet_make artifact ARTIFACT=miniml ASSERTS=1)
     [[ ! -e $model/model.safetensors ]] || return 0
     mkdir -p "$model"
     case $1 in

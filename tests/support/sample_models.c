@@ -108,7 +108,7 @@ static void draw_precision(const miniml_precision *precision, uint64_t *state) {
         for (size_t i = 0; i < SAMPLE_INPUTS; i++)
             for (size_t j = 0; j <= i; j++)
                 p.values[i * p.stride + j] = p.values[j * p.stride + i] =
-                    random_between(state, -1, 1) + (i == j ? SAMPLE_INPUTS : 0);
+                    random_between(state, -1, 1) + (float)(i == j ? SAMPLE_INPUTS : 0);
     }
 }
 
