@@ -297,7 +297,8 @@ C_FILES := $(if $(LINTING),$(call files_ending,[ch]))
 PYTHON_FILES := $(if $(LINTING),$(call files_ending,py))
 SCRIPTS := $(if $(LINTING),$(shell grep -rIlE '^.!/(usr/bin/env |bin/)(ba)?sh$$' $(FILES) 2>/dev/null))
 # Files that are built against other libraries are only checked for layout.
-FOREIGN_FILES := tests/bench/drivers/% tests/crosscheck/% $(if $(MPICC),,examples/mpi_%)
+FOREIGN_FILES := tests/bench/drivers/% tests/crosscheck/% tests/ports/firmware_header.c \
+  $(if $(MPICC),,examples/mpi_%)
 TIDY_FILES := $(filter-out $(FOREIGN_FILES),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
 PYTHON_TOOLS := $$(tests/python-env lint)/bin

@@ -34,8 +34,10 @@ START_TEST(every_shape_makes_the_round_trip) {
     assert_same_file(model, loaded);
 
     miniml_matrix *x = sample_rows(8), *before, *after;
-    ASSERT_OK(miniml_model_run(&before, model, MINIML_OUTPUT_ANSWER, x, &error));
-    ASSERT_OK(miniml_model_run(&after, loaded, MINIML_OUTPUT_ANSWER, x, &error));
+    const miniml_output output =
+        miniml_model_detects(model) ? MINIML_OUTPUT_ERROR : MINIML_OUTPUT_ANSWER;
+    ASSERT_OK(miniml_model_run(&before, model, output, x, &error));
+    ASSERT_OK(miniml_model_run(&after, loaded, output, x, &error));
     ck_assert_mem_eq(miniml_matrix_row(before, 0), miniml_matrix_row(after, 0),
                      8 * miniml_matrix_columns(before) * sizeof(float));
     miniml_matrix_free(x);
