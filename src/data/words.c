@@ -9,7 +9,7 @@
 size_t miniml_words_buckets(size_t bytes, bool reconstructs) {
     const size_t most = (size_t)1 << (reconstructs ? 12 : 18);
     size_t buckets = (size_t)1 << 12;
-    while (buckets < most && buckets < bytes / 4)
+    while (buckets < most && buckets < bytes)
         buckets *= 2;
     return buckets;
 }

@@ -29,6 +29,7 @@ from rows import (
     training,
     trees,
     width,
+    words,
 )
 
 Row = Callable[[Settings], None]
@@ -68,6 +69,11 @@ GROUPS: dict[str, dict[str, Row]] = {
         "shapes": width.shapes,
         "more-rows": width.more_rows,
         "long-run": width.long_run,
+    },
+    "words": {
+        "texts": words.texts,
+        "sparse-width": words.sparse_width,
+        "row-updates": words.row_updates,
     },
     "files": {"csv": readers.csv, "libsvm": readers.libsvm, "write-csv": readers.write_csv},
     "quality": {
