@@ -114,8 +114,9 @@ void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_en
     if (!summary->training_rows || summary->kind == MINIML_KIND_PCA)
         return;
     size_t epochs = count_epochs(summary);
-    fprintf(stream, "Trained for %zu epoch%s on %zu row%s, batch %zu, rate %.3g", PLURAL(epochs),
-            PLURAL(summary->training_rows), summary->batch, summary->rate);
+    fprintf(stream, "Trained for %zu epoch%s on %zu row%s%s, batch %zu, rate %.3g", PLURAL(epochs),
+            PLURAL(summary->training_rows), summary->members > 1 ? " a member" : "", summary->batch,
+            summary->rate);
     if (summary->kind == MINIML_KIND_AUTOENCODER)
         fprintf(stream, ", pretrain %s", miniml_options_word("pretrain", summary->pretrain));
     fputs(".\n", stream);

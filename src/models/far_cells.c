@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "data/spread.h"
 
-#define FAR_DEVIATIONS 1000
+#define FAR_DEVIATIONS 100
 
 typedef struct finding {
     miniml_far_cell *cells;

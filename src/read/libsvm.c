@@ -259,7 +259,7 @@ static miniml_status check_options(const miniml_reading *reading) {
         (options->id || options->ignore || options->categorical || options->text ||
          options->numeric || options->weight || (options->target && !options->labels)))
         return MINIML_REFUSE(reading, MINIML_ERROR_ARGUMENT, 0,
-                             "a libsvm file has no columns for an option to name");
+                             "a libsvm file has no named columns to choose among");
     return MINIML_OK;
 }
 

@@ -5,8 +5,8 @@
 works train classifier "$cancer/train.csv" -o model --plot loss.svg
 check test ! -s out
 has err '455 rows, 30 number columns; the target is diagnosis'
-has err '^Accuracy [0-9.]+% on the 455 training rows'
-has err '--folds'
+has err '^Accuracy [0-9.]+% on 2[0-9]+ validation rows; always .* commonest class gives 6'
+lacks err '--folds'
 lacks err 'no header'
 has loss.svg '</svg>'
 
@@ -47,7 +47,7 @@ cut -d, -f2- "$cancer/test.csv" >short.csv
 refuses 1 'mean_radius' predict model short.csv
 
 works info model
-has out '^Model: classifier 30-100-'
+has out '^Model: classifier 30-64-64-1 x 5 members, curves on 30 inputs'
 has out '^  worst_symmetry$'
 works info model --json
 has out '"malignant"'
@@ -61,7 +61,7 @@ refuses 1 '' info "$cancer/test.csv"
 
 # Flags reach the library, in either spelling and in any place.
 works train classifier "$cancer/train.csv" -o first --epochs 3 --weight-decay 0.1 --threads 1
-has err 'for 3 epochs on 455 rows'
+has err 'for 3 epochs on 409 rows a member'
 works train --weight-decay=0.1 --epochs=3 -o second classifier -- "$cancer/train.csv"
 check cmp first second
 works train classifier "$cancer/train.csv" -o second --epochs 3 --weight-decay 0.1 --seed 9
@@ -72,6 +72,8 @@ has err '^Accuracy [0-9.]+% on 9[0-2] validation rows'
 lacks err '--folds'
 works train classifier "$cancer/train.csv" -o classic --classic
 has err 'classifier 30-100-1, .*scale none'
+has err '^Accuracy [0-9.]+% on the 455 training rows'
+has err '--folds'
 has err 'for 100 epochs on 455 rows, batch 455, rate 0.01'
 works train classifier "$cancer/train.csv" -o folded --epochs 3 --weight-decay 0.1 --folds 3
 has err '^  accuracy +0\.9'
@@ -89,9 +91,9 @@ lacks err regressor
 seq 30 | awk '{ print $1 "," $1 * 1000 }' >prices.csv
 works train classifier prices.csv -o prices --epochs 1
 has err 'train a regressor'
-works train autoencoder prices.csv -o codes --layers 1 --epochs 1 --validation 0
+works train autoencoder prices.csv -o codes --layers 1 --epochs 1
 works info codes
-has out '^Of 30 training rows, half'
+has out '^Half of the rows have an error below [^,]*$'
 
 # A libsvm file that stops short of the training file's width.
 head -n 1000 "$wordnet/train.svm" >words.svm

@@ -78,7 +78,7 @@ has err '^miniml: .*Broken pipe'
 
 # interrupt FLAG...: Ctrl-C, twice, once an endless fit shows progress.
 interrupt() {
-    "$MINIML" train classifier "$cancer/train.csv" -o stopped --epochs 200000 "$@" &
+    "$MINIML" train classifier "$cancer/train.csv" -o stopped --layers 100 --epochs 200000 "$@" &
     process=$!
     for _ in $(seq 600); do
         grep -q 'epoch.*loss.*left' err && break

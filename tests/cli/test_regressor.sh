@@ -11,7 +11,8 @@ awk 'BEGIN {
     }
 }' >houses.csv
 
-refuses 1 'house' train regressor houses.csv -o model
+works train regressor houses.csv -o model --epochs 1
+has err '^  house: left out as ids'
 refuses 1 '' train classifier houses.csv -o model --id house
 works train regressor houses.csv -o model --id house --folds 2
 has err '199 rows, 1 number column and 1 text column \(3 inputs\)'
@@ -30,6 +31,15 @@ printf 'town,area,house\nwest,50,new\n' >new.csv
 works predict model new.csv
 has out '^new,'
 has err '1 cell with a category unseen'
+
+# Far cells are named, in training and afterwards.
+{ cat houses.csv && printf 'h201,-9999,north,300\nh202,60,south,-99999\n'; } >far.csv
+works train regressor far.csv -o far --epochs 1
+has err '^  -9999 in row [0-9]+, area$'
+has err '^  -99999 in row [0-9]+, price; the row is left out$'
+works predict model far.csv
+has err '^Found 1 cell far from what the model was trained on'
+
 printf 'town,area\n,\nnorth,50\n,\nsouth,60\n,\n,\n' >gaps.csv
 works predict model gaps.csv
 has_lines out 5

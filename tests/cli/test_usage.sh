@@ -70,7 +70,7 @@ for text in id '5"' 'the option "id"' 'a" or the option "id" b' '"' ' '; do
     refuses 1 "--target names \"x$text.\"" train classifier data.csv -o model --target "x$text."
 done
 printf '1 1:1\n0 2:1\n' >data.svm
-refuses 1 ' --target, --id, ' train classifier data.svm -o model --ignore 1
+refuses 1 'libsvm file has no named columns' train classifier data.svm -o model --ignore 1
 lacks err 'option|"'
 
 finish
