@@ -4,6 +4,7 @@
 
 #include "export/export.h"
 #include "export/header_text.h"
+#include "export/quantize.h"
 #include "models/options.h"
 
 /* Writes a part in the arithmetic of the moment. */
@@ -72,6 +73,27 @@ static void emit_bounds(miniml_header *h) {
     }
 }
 
+/* The knots, which all curves of an input share, or else every member's heights. */
+static void emit_points(miniml_header *h, bool heights) {
+    const miniml_network *network = &h->model->network;
+    const size_t curves = 2 * network->curves.count;
+    const char *integers = heights ? "int8_t" : "int16_t";
+    miniml_source_array(&h->source, h->source.integer ? integers : "float",
+                        heights ? "heights" : "knots");
+    for (size_t i = 0; i < (heights ? network->members * curves : curves / 2); i++) {
+        miniml_points points = miniml_fold_curve(network, i / curves, i % curves);
+        const float *cells = heights ? points.heights : points.knots;
+        if (h->source.integer)
+            miniml_quantize_curve(&points);
+        for (size_t k = 0; k < points.count; k++)
+            if (h->source.integer)
+                miniml_source_integer(&h->source, (int)cells[k]);
+            else
+                miniml_source_float(&h->source, cells[k]);
+    }
+    miniml_source_end(&h->source);
+}
+
 static void emit_curves(miniml_header *h) {
     const miniml_network *network = &h->model->network;
     size_t knots = 0;
@@ -89,6 +111,8 @@ static void emit_curves(miniml_header *h) {
     miniml_header_define(h, "CURVED", network->curves.count);
     miniml_header_define(h, "KNOTS", knots);
     miniml_header_text(h, "\n");
+    emit_points(h, false);
+    emit_points(h, true);
     emit_part(h, miniml_floats_curves, miniml_integers_curves);
     miniml_header_text(h, curves_text);
 }

@@ -47,7 +47,7 @@ typedef enum miniml_routine {
 } miniml_routine;
 
 /* Each writes a part of the header in floats: a routine's text; $_scale; $_unscale and, for a model
- * with a code, $_add_squares; $_dense and the layers' arrays; $_knot, $_between and their arrays.
+ * with a code, $_add_squares; $_dense and the layers' arrays; $_knot and $_between.
  */
 void miniml_floats_routine(miniml_header *header, miniml_routine routine);
 void miniml_floats_scale(miniml_header *header);

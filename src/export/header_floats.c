@@ -259,22 +259,5 @@ void miniml_floats_layers(miniml_header *header) {
 }
 
 void miniml_floats_curves(miniml_header *header) {
-    miniml_source *source = &header->source;
-    const miniml_network *network = &header->model->network;
-    const size_t count = network->curves.count;
-    miniml_source_array(source, "float", "knots");
-    for (size_t c = 0; c < count; c++) {
-        const miniml_points points = miniml_fold_curve(network, 0, c);
-        for (size_t k = 0; k < points.count; k++)
-            miniml_source_float(source, points.knots[k]);
-    }
-    miniml_source_end(source);
-    miniml_source_array(source, "float", "heights");
-    for (size_t i = 0; i < network->members * 2 * count; i++) {
-        const miniml_points points = miniml_fold_curve(network, i / (2 * count), i % (2 * count));
-        for (size_t k = 0; k < points.count; k++)
-            miniml_source_float(source, points.heights[k]);
-    }
-    miniml_source_end(source);
-    miniml_source_text(source, points_text);
+    miniml_source_text(&header->source, points_text);
 }

@@ -4,7 +4,7 @@
 
 #include "export/quantize.h"
 
-enum { KNOT_ONE = 4096, SHIFT_BITS = 6 };
+enum { SHIFT_BITS = 6 };
 
 /* clang-format off */
 
@@ -353,24 +353,5 @@ void miniml_integers_layers(miniml_header *header) {
 }
 
 void miniml_integers_curves(miniml_header *header) {
-    miniml_source *source = &header->source;
-    const miniml_network *network = &header->model->network;
-    const size_t count = network->curves.count;
-    miniml_source_array(source, "int16_t", "knots");
-    for (size_t c = 0; c < count; c++) {
-        const miniml_points points = miniml_fold_curve(network, 0, c);
-        for (size_t k = 0; k < points.count; k++)
-            miniml_source_integer(source,
-                                  miniml_nearest((double)points.knots[k] * KNOT_ONE, INT16_MAX));
-    }
-    miniml_source_end(source);
-    miniml_source_array(source, "int8_t", "heights");
-    for (size_t i = 0; i < network->members * 2 * count; i++) {
-        miniml_points points = miniml_fold_curve(network, i / (2 * count), i % (2 * count));
-        miniml_quantize_curve(&points);
-        for (size_t k = 0; k < points.count; k++)
-            miniml_source_integer(source, (int)points.heights[k]);
-    }
-    miniml_source_end(source);
-    miniml_source_text(source, points_text);
+    miniml_source_text(&header->source, points_text);
 }

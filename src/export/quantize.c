@@ -39,8 +39,11 @@ static void restore_weights(float *weights, const miniml_layer *layer, const int
 
 float miniml_quantize_curve(miniml_points *points) {
     const float unit = fmaxf(largest(points->heights, points->count, 1) / INT8_MAX, FLT_MIN);
-    for (size_t k = 0; k < points->count; k++)
+    for (size_t k = 0; k < points->count; k++) {
+        points->knots[k] =
+            (float)miniml_nearest((double)points->knots[k] * MINIML_KNOT_ONE, INT16_MAX);
         points->heights[k] = (float)miniml_nearest((double)(points->heights[k] / unit), INT8_MAX);
+    }
     return unit;
 }
 

@@ -8,6 +8,7 @@
 
 #define MINIML_FIXED_ONE 65536
 #define MINIML_FIXED_RANGE 16384 /* so that the sum of any two numbers fits */
+#define MINIML_KNOT_ONE 4096     /* knots have 16 bits */
 #define MINIML_HEIGHT_ONE 64     /* the byte that a curve gives the first layer as 1 */
 
 /* The nearest whole number, within `limit` of 0. */
@@ -29,7 +30,8 @@ static inline size_t miniml_quantized_size(const miniml_layer *layer) {
 void miniml_quantize_layer(const miniml_model *model, size_t member, size_t layer, float *cells,
                            int8_t *bytes);
 
-/* Makes the heights whole numbers that fill the range of a byte, and returns their unit. */
+/* Makes whole numbers of the points, with heights that fill a byte, and returns the heights' unit.
+ */
 float miniml_quantize_curve(miniml_points *points);
 
 /* Gives a model the weights and curves that its bytes stand for. */

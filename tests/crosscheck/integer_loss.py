@@ -12,7 +12,9 @@ import ctypes
 import gzip
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import library as miniml
 import numpy as np
@@ -30,11 +32,11 @@ CALLS = {
 }
 
 
-def command(*words):
+def command(*words: str | Path) -> None:
     subprocess.run([miniml.COMMAND, *words, "--threads", "1"], check=True, capture_output=True)
 
 
-def fitted(name, kind, train):
+def fitted(name: str, kind: str, train: Path) -> ctypes.c_void_p:
     path = WORK / f"{name}.safetensors"
     if not path.exists():
         command("train", kind, train, "-o", path)
@@ -42,7 +44,7 @@ def fitted(name, kind, train):
     return miniml.make("model_load", path, None)
 
 
-def run_header(name, kind, x):
+def run_header(name: str, kind: str, x: Any) -> Any:
     """The answers of the float call and of the integer call."""
     (WORK / "m.c").write_text(START + CALLS[kind] + "}\n")
     shared = WORK / f"{name}.so"
@@ -56,7 +58,7 @@ def run_header(name, kind, x):
     return answers.T
 
 
-def table_loss(name, kind, folder):
+def table_loss(name: str, kind: str, folder: Path) -> Any:
     train, test = WORK / "train.csv", WORK / "test.csv"
     for path in train, test:
         path.write_bytes(gzip.decompress((folder / f"{name}.{path.name}.gz").read_bytes()))
@@ -71,7 +73,7 @@ def table_loss(name, kind, folder):
     return 100 * (np.sqrt(np.mean((theirs - y) ** 2, 1) / np.mean((ours - y) ** 2)) - 1)
 
 
-def detector_loss(path):
+def detector_loss(path: Path) -> Any:
     data = np.load(path)
     np.save(WORK / "train.npy", data["train"].astype(np.float32))
     model = fitted(path.stem + "_detector", "detector", WORK / "train.npy")
@@ -81,7 +83,7 @@ def detector_loss(path):
     return [ours - roc_auc_score(data["outlier"], errors) for errors in theirs]
 
 
-def losses():
+def losses() -> Iterator[tuple[str, str, Any]]:
     folder = Path(sys.argv[2])
     for row in csv.DictReader((folder / "index.tsv").read_text().splitlines(), delimiter="\t"):
         measure = "points of accuracy" if row["kind"] == "classifier" else "% of RMSE"
@@ -90,9 +92,9 @@ def losses():
         yield path.stem, "AUC", detector_loss(path)
 
 
-def main():
+def main() -> None:
     WORK.mkdir(exist_ok=True)
-    found: dict[str, list] = {}
+    found: dict[str, list[Any]] = {}
     for name, measure, lost in losses():
         print(f"{name:20} {lost[0]:8.4f} {lost[1]:8.4f} {measure}", flush=True)
         found.setdefault(measure, []).append(lost)
