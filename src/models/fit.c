@@ -31,6 +31,7 @@ miniml_status miniml_fit_afresh(miniml_fit *fit, miniml_error *error) {
     MINIML_TRY(miniml_fit_hold_out(fit, error));
     MINIML_TRY(miniml_weigh_words(fit, error));
     MINIML_TRY(miniml_fit_start_at_base(fit, error));
+    MINIML_TRY(miniml_fit_choose_encoder_rate(fit, error));
     miniml_fit_plan(fit);
 
     const int start = model->summary.pretrain = miniml_model_pretraining(model);

@@ -17,6 +17,7 @@ typedef struct miniml_fit {
     const miniml_dataset *data;       /* checked, as is the next */
     const miniml_dataset *validation; /* the caller's, or NULL */
     miniml_subset rows;               /* of `data` */
+    double encoder_rate;              /* for a trial, that of the fit that makes it; otherwise 0 */
 
     miniml_matrix filled;               /* the inputs, if they have missing cells */
     miniml_examples examples, held_out; /* those rows, and the caller's validation rows */
@@ -88,11 +89,18 @@ static inline bool miniml_fit_keeps_model(miniml_status status) {
 
 /* ---- folds.c ---- */
 
-/* Deals the fit's rows into `folds`. Each of the first `runs` is scored by a new model with these
- * options, which is fitted on all the others. It opens the zeroed scorer; close that in any case.
+/* Deals the fit's rows into `folds`. Each of the first `runs` is scored by a new model like the
+ * fit's own, which learns from all the others. It opens the zeroed scorer; close that in any case.
  */
-miniml_status miniml_fit_try(const miniml_fit *fit, const miniml_options *options, size_t folds,
-                             size_t runs, miniml_scorer *scorer, miniml_error *error);
+miniml_status miniml_fit_try(const miniml_fit *fit, size_t folds, size_t runs,
+                             miniml_scorer *scorer, miniml_error *error);
+
+/* ---- stacking.c ---- */
+
+#define MINIML_GENTLE_ENCODER_RATE 0.02 /* also where nothing is held out, as in a stream */
+
+/* Sets the summary's `encoder_rate`, if the designed model has an encoder that is to learn. */
+miniml_status miniml_fit_choose_encoder_rate(miniml_fit *fit, miniml_error *error);
 
 /* ---- rows.c ---- */
 

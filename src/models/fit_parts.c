@@ -314,13 +314,11 @@ miniml_status miniml_fit_grade_start(miniml_fit *fit, miniml_error *error) {
 
 /* A fit that holds out no rows leaves that to trials, so that its own weights are as without it. */
 static miniml_status choose_threshold(const miniml_fit *fit, miniml_error *error) {
-    miniml_options plain = fit->model->options;
-    plain.threshold = MINIML_AUTO;
     miniml_scorer scorer = {0};
     miniml_status status =
         miniml_trainer_validates(&fit->trainer)
             ? score_rows(fit, &scorer, error)
-            : miniml_fit_try(fit, &plain, THRESHOLD_FOLDS, THRESHOLD_FOLDS, &scorer, error);
+            : miniml_fit_try(fit, THRESHOLD_FOLDS, THRESHOLD_FOLDS, &scorer, error);
     double best = 0;
     if (!status && !miniml_scorer_best_threshold(&scorer, &best))
         status = MINIML_NO_MEMORY(error);

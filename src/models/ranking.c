@@ -109,6 +109,8 @@ static double probability_at(const ranking *r, size_t place) {
 
 /* It lies midway between the last row that it takes and the first that it leaves. */
 static double best_cut(ranking *r) {
+    const bool first_is_rare =
+        r->weights[0] < MINIML_RARE_SHARE * (r->weights[0] + r->weights[1]) / 2;
     double best = 0, threshold = 0.5, above[2] = {0, 0};
     miniml_sort(r->items, r->count);
     for (size_t i = 0; i < r->count && r->weights[0] > 0; i++) {
@@ -116,7 +118,9 @@ static double best_cut(ranking *r) {
         above[next->positive] += (double)next->weight;
         const double here = probability_at(r, i),
                      below = i + 1 < r->count ? probability_at(r, i + 1) : 0;
-        const double f1 = 2 * above[1] / (above[0] + above[1] + r->weights[1]);
+        const double wrong = above[0] + r->weights[1] - above[1];
+        const double right = first_is_rare ? r->weights[0] - above[0] : above[1];
+        const double f1 = right > 0 ? 2 * right / (2 * right + wrong) : 0;
         if (below < here && f1 > best) {
             best = f1;
             threshold = (here + below) / 2;

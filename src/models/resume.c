@@ -60,6 +60,7 @@ miniml_status miniml_fit_further(miniml_fit *fit, miniml_error *error) {
     if (miniml_fit_lacks_cells(fit))
         MINIML_TRY(miniml_fit_fill(fit, error));
     MINIML_TRY(miniml_fit_hold_out(fit, error));
+    model->summary.encoder_rate = fit->original->summary.encoder_rate;
     miniml_fit_plan(fit);
     MINIML_TRY(finishes_a_fit(fit) ? resume(fit, error) : restart(fit, error));
     return miniml_fit_train(fit, error);

@@ -10,7 +10,6 @@
 #define BLOCK_CELLS ((size_t)1 << 20)  /* answers that are held at once */
 #define RANKED_CELLS ((size_t)1 << 23) /* odds that are kept, unless the classes are few */
 #define FEW_CLASSES 32
-#define RARE_SHARE 0.4 /* of what a class would have if all had the same */
 
 /* ---- Opening and closing ---- */
 
@@ -268,7 +267,7 @@ static bool summarize_classes(const miniml_scorer *s, bool held_out, miniml_summ
     const double total = total_weight(s);
     summary->score = accuracy_of(s);
     summary->baseline = s->counts[commonest].actual / total;
-    if (!held_out || s->counts[rarest].actual * (double)s->class_count > RARE_SHARE * total)
+    if (!held_out || s->counts[rarest].actual * (double)s->class_count > MINIML_RARE_SHARE * total)
         return true;
     miniml_areas areas;
     if (!miniml_scorer_rank(s, rarest, rarest + 1, &areas))

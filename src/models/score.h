@@ -4,6 +4,8 @@
 
 #include "models/run.h"
 
+#define MINIML_RARE_SHARE 0.4 /* of what a class would have if all had the same */
+
 /* Weights of rows. */
 typedef struct miniml_class_counts {
     double right, predicted, actual;
@@ -56,8 +58,8 @@ typedef struct miniml_areas {
 /* Fills `areas` for the classes from `first` up to `end`. False if memory runs out. */
 bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end, miniml_areas *areas);
 
-/* The probability of the second of two classes from which its F1 is best; 0.5 if the rows have not
- * both. False if memory runs out. */
+/* The probability of the second of two classes that gives it, or else a rare first, its best F1;
+ * 0.5 if the rows have not both. False if memory runs out. */
 bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold);
 
 /* Fills the areas of `scores` by the rows' errors, if the data has two labels. Anomalies are the

@@ -71,6 +71,7 @@ static const field fit_fields[] = {FIELD(miniml_summary, training_rows, FIELD_SI
                                    FIELD(miniml_summary, rare_recall, FIELD_DOUBLE),
                                    FIELD(miniml_summary, rare_average_precision, FIELD_DOUBLE),
                                    FIELD(miniml_summary, threshold, FIELD_DOUBLE),
+                                   FIELD(miniml_summary, encoder_rate, FIELD_DOUBLE),
                                    END};
 
 static const field checkpoint_fields[] = {FIELD(miniml_checkpoint, step, FIELD_COUNTER),
