@@ -3,8 +3,9 @@
 #include "models/fit.h"
 
 #define TRIAL_FOLDS 5
-#define JUDGING_ROWS 200 /* folds are run until they have held out so many, */
-#define MOST_RUNS 3      /* or until there are so many */
+#define JUDGING_ROWS 200  /* folds are run until they have held out so many, */
+#define MOST_RUNS 3       /* or until there are so many */
+#define CLEARLY_WORSE 1.1 /* a loss past which no higher rate is tried */
 
 /* A trial that diverges, or whose rows lack a class, is the worst. */
 static miniml_status try_rate(const miniml_fit *fit, double *loss, miniml_error *error) {
@@ -19,7 +20,7 @@ static miniml_status try_rate(const miniml_fit *fit, double *loss, miniml_error 
     miniml_scorer_close(&scorer);
     if (status == MINIML_ERROR_MEMORY || status == MINIML_CANCELLED)
         return MINIML_FAIL(error, status, "%s", reason.message);
-    *loss = status ? (double)INFINITY : isnan(scores.log_loss) ? -scores.r2 : scores.log_loss;
+    *loss = status ? (double)INFINITY : isnan(scores.log_loss) ? 1 - scores.r2 : scores.log_loss;
     return MINIML_OK;
 }
 
@@ -35,10 +36,12 @@ miniml_status miniml_fit_choose_encoder_rate(miniml_fit *fit, miniml_error *erro
         const miniml_status status = try_rate(fit, &loss, error);
         fit->abandoned = status != MINIML_OK;
         MINIML_TRY(status);
-        if (i > 0 && !(loss < best))
+        if (i == 0 || loss < best) {
+            best = loss;
+            chosen = rates[i];
+        } else if (loss > CLEARLY_WORSE * best) {
             break;
-        best = loss;
-        chosen = rates[i];
+        }
     }
     fit->model->summary.encoder_rate = fit->encoder_rate = chosen;
     return MINIML_OK;

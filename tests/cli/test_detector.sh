@@ -29,6 +29,8 @@ refuses 1 'no code' encode model healthy.csv
 works train detector labelled.csv --target state -o model --epochs 2
 works eval model labelled.csv
 has out 'roc_auc'
+works eval model healthy.csv
+lacks out 'roc_auc'
 
 works train classifier labelled.csv -o model --epochs 2 --threshold 0.9999
 has err 'answers healthy from a probability of 0.9999'

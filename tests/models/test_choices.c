@@ -25,7 +25,7 @@ static void check_labels(const miniml_model *model, const problem *p) {
 }
 
 static const char *const classifiers[] = {"classifier epochs=8", "classifier layers=16 epochs=8",
-                                          "classifier layers=16 epochs=8 validation=0.3"};
+                                          "classifier layers=16 epochs=20 validation=0.4"};
 
 START_TEST(the_best_threshold_raises_f1_and_changes_no_probability) {
     const problem all = rare_problem(4000);
@@ -39,8 +39,14 @@ START_TEST(the_best_threshold_raises_f1_and_changes_no_probability) {
     ASSERT_SAME_BITS(results_of(model, MINIML_OUTPUT_ANSWER, test.x),
                      results_of(plain, MINIML_OUTPUT_ANSWER, test.x), 2 * test.rows);
     check_labels(model, &test);
-    ck_assert_double_gt(scores_of(model, test.data).f1, 0.42);
-    ck_assert_double_lt(scores_of(plain, test.data).f1, 0.3);
+    const double f1 = scores_of(model, test.data).f1;
+    ck_assert_double_gt(f1, scores_of(plain, test.data).f1 + 0.15);
+    for (int percent = 4; percent < 50; percent += 4) {
+        char setting[32];
+        (void)snprintf(setting, sizeof setting, "threshold=0.%02d", percent);
+        change_options(model, setting);
+        ck_assert_double_gt(f1, scores_of(model, test.data).f1 - 0.06);
+    }
 }
 END_TEST
 
@@ -112,9 +118,9 @@ START_TEST(an_encoder_that_has_lost_the_label_is_retrained) {
     const problem few = problem_rows(&all, 0, 300), test = problem_rows(&all, 300, 400);
     const miniml_model *encoder =
         fitted_model("autoencoder layers=2 scale=shared epochs=2", all.data);
-    const miniml_model *model = stack(encoder, "classifier layers=16 epochs=20", &few);
+    const miniml_model *model = stack(encoder, "classifier layers=16 epochs=80", &few);
     const miniml_model *frozen =
-        stack(encoder, "classifier layers=16 epochs=20 freeze_encoder=yes", &few);
+        stack(encoder, "classifier layers=16 epochs=80 freeze_encoder=yes", &few);
     ck_assert(miniml_model_summary(reloaded(model))->encoder_rate == 1);
     ck_assert_double_gt(scores_of(model, test.data).accuracy, 0.95);
     ck_assert_double_lt(scores_of(frozen, test.data).accuracy, 0.65);
