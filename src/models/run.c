@@ -108,11 +108,11 @@ static bool scale_target(const miniml_model *model, const miniml_row *row, float
 }
 
 static void share_error(const miniml_model *model, const float *outputs, const float *target,
-                        float *shares) {
+                        float *result) {
     const double unit = miniml_transform_error_unit(&model->input);
     for (size_t c = 0; c < model->input.width; c++) {
         const double miss = (double)(outputs[c] - target[c]);
-        shares[c] = (float)(miss * miss * unit);
+        result[c] = (float)(miss * miss * unit);
     }
 }
 
