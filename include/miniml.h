@@ -692,6 +692,9 @@ typedef struct miniml_summary {
      * an anomaly above this error; NaN for neither. Partial fits keep it and `thresholds` current.
      */
     double threshold;
+
+    /* The share of `rate` at which a stacked encoder learned, if held-out rows chose it; or 0. */
+    double encoder_rate;
 } miniml_summary;
 
 MINIML_API miniml_status miniml_model_create(miniml_model **model, const miniml_options *options,

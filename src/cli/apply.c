@@ -50,7 +50,8 @@ static int begin(application *job, const request *given, purpose use) {
     if (check_kind(given, kind, use) || take_options(&options, preset_for(kind), given))
         return EXIT_FAILED;
 
-    options.keep_unlabelled = use != TO_SCORE || options.preset == MINIML_PRESET_AUTOENCODER;
+    options.keep_unlabelled = use != TO_SCORE || (options.preset == MINIML_PRESET_AUTOENCODER &&
+                                                  !is_detector(job->model));
     if (miniml_dataset_read_for(&job->data, given->operands[1], job->model, &options, &error))
         return fail_with(&error);
     report_repairs(miniml_dataset_contents(job->data));

@@ -119,6 +119,8 @@ void report_training(FILE *stream, const miniml_summary *summary, bool ran_to_en
             summary->rate);
     if (summary->kind == MINIML_KIND_AUTOENCODER)
         fprintf(stream, ", pretrain %s", miniml_options_word("pretrain", summary->pretrain));
+    if (summary->encoder_rate > 0)
+        fprintf(stream, ", and %g of that in the encoder", summary->encoder_rate);
     fputs(".\n", stream);
 
     for (size_t i = 0; summary->stage_count > 1 && i < summary->stage_count; i++) {

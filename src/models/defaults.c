@@ -149,11 +149,11 @@ miniml_plan miniml_row_plan(const miniml_model *model) {
 miniml_plan miniml_default_plan(const miniml_model *model, const miniml_subset *sample, size_t rows,
                                 double weight, bool streams) {
     miniml_plan plan = plan_of(&model->options, weight);
-    /* A few labels can only spoil an encoder that has learned from many rows. */
-    const double trust = fmin(1, weight / 5000);
+    const double chosen = model->summary.encoder_rate;
     const size_t stacked = miniml_model_has_code(model) ? 0 : model->encoder_layers;
     for (size_t i = 0; i < model->network.depth; i++)
-        plan.rates.layers[i] = i < stacked ? (float)(0.02 * trust * trust) : 1;
+        plan.rates.layers[i] =
+            i < stacked ? (float)(chosen > 0 ? chosen : MINIML_GENTLE_ENCODER_RATE) : 1;
     plan.present = miniml_present_inputs(model, sample);
     if (miniml_model_follows_table_plan(model))
         miniml_plan_table(&plan, model, rows, streams);

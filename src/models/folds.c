@@ -19,7 +19,10 @@ static miniml_status score_fold(miniml_scorer *scorer, const miniml_fit *whole,
         return MINIML_FAIL(error, MINIML_ERROR_DATA, "too few rows have any weight for %zu folds",
                            folds);
 
-    miniml_fit fit = {.original = whole->original, .data = whole->data, .rows = training};
+    miniml_fit fit = {.original = whole->original,
+                      .data = whole->data,
+                      .rows = training,
+                      .encoder_rate = whole->encoder_rate};
     MINIML_TRY(miniml_model_blank(&fit.model, whole->original, error));
     fit.model->options = *options;
     miniml_status status = miniml_fit_afresh(&fit, error);
@@ -67,9 +70,10 @@ static int report_trial(void *context, const miniml_progress *trial) {
     return options->progress && options->progress(options->progress_context, &progress);
 }
 
-miniml_status miniml_fit_try(const miniml_fit *fit, const miniml_options *options, size_t folds,
-                             size_t runs, miniml_scorer *scorer, miniml_error *error) {
-    miniml_options quiet = *options;
+miniml_status miniml_fit_try(const miniml_fit *fit, size_t folds, size_t runs,
+                             miniml_scorer *scorer, miniml_error *error) {
+    miniml_options quiet = fit->model->options;
+    quiet.threshold = MINIML_AUTO;
     quiet.progress = report_trial;
     quiet.progress_context = miniml_unconst(fit);
     return score_folds(fit, &quiet, folds, runs, scorer, error);

@@ -18,6 +18,7 @@ import turns
 from binding import call, text
 from report import Settings
 from rows import (
+    anomalies,
     autoencoders,
     calls,
     growth,
@@ -61,6 +62,11 @@ GROUPS: dict[str, dict[str, Row]] = {
         "table-threads": growth.threads,
         "table-size": growth.size,
         "many-classes": growth.many_classes,
+    },
+    "anomalies": {
+        "detect": anomalies.quality,
+        "false-alarms": anomalies.false_alarms,
+        "detect-row": anomalies.one_row,
     },
     "width": {
         "threads": width.threads,

@@ -41,6 +41,7 @@ def driver(name: str) -> Path:
         "lightgbm": ["-l_lightgbm"],
         "xgboost": ["-lxgboost"],
         "cblas": [],
+        "neighbours": [],
         "peak": [],
     }[name]
     if home := {"onnxruntime": "native", "lightgbm": "trees", "xgboost": "trees"}.get(name):

@@ -136,6 +136,7 @@ typedef struct trial {
 #define CLASSIFIER "classifier layers=5 epochs=2"
 #define REGRESSOR "regressor layers=5 epochs=2"
 #define AUTOENCODER "autoencoder layers=5,2 epochs=2"
+#define DETECTOR "detector layers=5 members=2 epochs=2"
 
 static const trial trials[] = {
     {CREATE, 0, CLASSIFIER},
@@ -153,6 +154,9 @@ static const trial trials[] = {
     {FIT, FITTED, AUTOENCODER " pretrain=layerwise scale=tfidf"},
     {FIT, CANCELLED, "classic-autoencoder layers=5,2 epochs=1 pretrain_epochs=1 warm_start=yes"},
     {FIT, LARGE, "classifier layers=300,300 epochs=2 threads=2"},
+    {FIT, FITTED, DETECTOR " warm_start=yes"},
+    {FIT, 0, DETECTOR},
+    {PARTLY, FITTED, DETECTOR},
     {PREPARE, FITTED, REGRESSOR},
     {PARTLY, 0, AUTOENCODER},
     {PARTLY, STREAMED, CLASSIFIER " balanced=yes"},

@@ -26,6 +26,17 @@ int run_sparse_rows(size_t count, size_t rows, const size_t *starts, const uint3
     return status;
 }
 
+int score_rows(size_t count, size_t rows, const float *x, float *errors, const miniml_model *model,
+               void *scratch) {
+    size_t inputs = miniml_model_summary(model)->inputs;
+    int status = 0;
+    while (count--)
+        for (size_t row = 0; row < rows && !status; row++)
+            status = miniml_model_run_row(model, MINIML_OUTPUT_ERROR, x + row * inputs,
+                                          errors + row, scratch, NULL);
+    return status;
+}
+
 int multiply(size_t count, size_t transpose, const miniml_matrix *a, const miniml_matrix *b,
              miniml_matrix *c) {
     int status = 0;
