@@ -7,7 +7,6 @@
 #define SPARSE_SHARE 64 /* rows sleep if they have at most one input in so many */
 #define NARROWEST_SLEEPER 256
 #define JUDGED_ROWS 256
-#define MIXED_WIDTH 32
 #define FEW_ROWS 500
 #define PRIOR_ROWS 0.5 /* with the classes of all rows, that join each word's */
 
@@ -39,9 +38,12 @@ double miniml_present_inputs(const miniml_model *model, const miniml_subset *sam
 
 /* ---- The design ---- */
 
-/* A linear model does as well on words alone, but numbers beside them may need a bend. */
-size_t miniml_words_width(const miniml_transform *input) {
-    return miniml_transform_numbers(input) > 0 ? MIXED_WIDTH : 0;
+/* A linear model does best on words alone, but numbers beside them may need a bend. With many
+ * classes, a hidden layer does nearly as well with far fewer weights. */
+size_t miniml_words_width(const miniml_transform *input, size_t answers) {
+    if (answers > 128)
+        return 64;
+    return answers > 48 || miniml_transform_numbers(input) > 0 ? 32 : 0;
 }
 
 /* Random weights from an input that training never sees would only be noise, so only those that

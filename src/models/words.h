@@ -12,8 +12,8 @@ bool miniml_model_reads_words(const miniml_model *model);
  * With no rows, it says only whether anything forbids that. */
 double miniml_present_inputs(const miniml_model *model, const miniml_subset *sample);
 
-/* The automatic hidden layer for these inputs; 0 for none. */
-size_t miniml_words_width(const miniml_transform *input);
+/* The automatic hidden layer for these inputs and so many classes or targets; 0 for none. */
+size_t miniml_words_width(const miniml_transform *input, size_t answers);
 
 /* Starts a member's first layer, if it is one that sleeps and should not be drawn. */
 bool miniml_start_asleep(const miniml_fit *fit, const miniml_network *member);

@@ -135,12 +135,16 @@ START_TEST(a_streams_absent_input_decays_when_it_is_next_used) {
 }
 END_TEST
 
-START_TEST(words_get_a_linear_model_that_learns_them) {
+START_TEST(words_get_a_model_that_suits_their_classes) {
     const problem train = word_problem(200, 5, 4), test = word_problem(200, 5, 5);
     const miniml_model *model = fitted_model("classifier scale=tfidf", train.sparse_data);
     ck_assert_uint_eq(miniml_model_summary(model)->layer_count, 1);
     ck_assert(scores_of(model, test.sparse_data).accuracy > 0.95);
     ck_assert(layer_of(model, 0, NULL)[WIDTH - 1] == 0); /* an unseen word says nothing */
+    const problem many = word_problem(600, 50, 7);
+    model = fitted_model("classifier scale=tfidf", many.sparse_data);
+    ck_assert_uint_eq(miniml_model_summary(model)->layer_count, 2);
+    ck_assert(scores_of(model, word_problem(200, 50, 8).sparse_data).accuracy > 0.6);
     model = fitted_model("regressor scale=tfidf", train.sparse_data);
     ck_assert(scores_of(model, test.sparse_data).r2 > 0.6);
 }
@@ -165,7 +169,7 @@ END_TEST
 
 Suite *test_suite(void) {
     Suite *suite = SUITE("sparse steps", a_streams_absent_input_decays_when_it_is_next_used,
-                         words_get_a_linear_model_that_learns_them, each_allocation_may_fail);
+                         words_get_a_model_that_suits_their_classes, each_allocation_may_fail);
     suite_add_loop(suite, a_sleeping_weight_ends_where_dense_steps_would_take_it, 6);
     suite_add_loop(suite, storage_threads_and_kernels_change_no_bit, MINIML_COUNT(cases));
     suite_add_loop(suite, a_checkpoint_changes_no_bit, MINIML_COUNT(cases));

@@ -60,7 +60,7 @@ def fasttext(folder: Path, training: Texts, test: Texts) -> Outcome:
         tokens = (" ".join(re.findall(r"\w+|[^\w\s]", text.lower())) for text, _ in rows)
         lines = (f"__label__{row[1]} {text}\n" for row, text in zip(rows, tokens, strict=True))
         (folder / f"{name}.txt").write_text("".join(lines))
-    flags = "-thread 1 -epoch 25 -lr 1 -wordNgrams 2 -dim 50 -bucket 200000".split()
+    flags = ("-thread", 1, "-epoch", 25, "-lr", 1, "-wordNgrams", 2, "-dim", 50, "-bucket", 200_000)
     files = ("-input", folder / "train.txt", "-output", folder / "fast")
     seconds = timed("fasttext", "supervised", *files, *flags)[1]
     printed = timed("fasttext", "test", folder / "fast.bin", folder / "test.txt")[0]
