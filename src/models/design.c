@@ -101,8 +101,8 @@ static void draft_predictor(blueprint *plan, const miniml_fit *fit, size_t answe
             add_layer(plan, MINIML_TABLE_WIDTH, options->activation);
     else if (fit->model->input.words == 0 || encoder)
         add_layer(plan, PLAIN_WIDTH, options->activation);
-    else if (miniml_words_width(&fit->model->input) > 0)
-        add_layer(plan, miniml_words_width(&fit->model->input), options->activation);
+    else if (miniml_words_width(&fit->model->input, answers) > 0)
+        add_layer(plan, miniml_words_width(&fit->model->input, answers), options->activation);
     add_layer(plan, miniml_head_units(fit->model->head.kind, answers, last), last);
 }
 
