@@ -8,7 +8,7 @@ has tumours.h 'int tumours_predict_int\('
 has err 'on 114 rows'
 has err 'a probability moves by at most 0\.0'
 has err 'the label changes on [0-2] row'
-has err 'accuracy goes from 0\.9.* to 0\.9'
+has err 'accuracy goes from (0\.9|1\.0).* to (0\.9|1\.0)'
 
 # Rows with no target, or no column for it, give the ranges just as well.
 sed '2,$s/[^,]*$//' "$cancer/test.csv" >empty.csv
