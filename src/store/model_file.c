@@ -80,7 +80,7 @@ static bool shared_part(const miniml_model *model, int pause, size_t *index, min
 static void member_part(const miniml_network *network, float *array, const char *prefix,
                         size_t index, miniml_part *part) {
     const size_t i = index / 2;
-    char name[16];
+    char name[24];
     table t = {name, NULL, 0, 0};
     size_t at = 0;
     (void)snprintf(name, sizeof name, "%u.%s", 2 * (unsigned)i, index % 2 ? "bias" : "weight");
