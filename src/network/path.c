@@ -21,9 +21,9 @@ static inline float secant(float rise, float run, float tangent) {
 static void rescale(float *restrict slopes, const float *restrict sums,
                     const float *restrict outputs, size_t width, size_t stride, int activation) {
     /* The tangent at output y is a + by - cy^2. */
-    const float a = activation == MINIML_ACTIVATION_TANH;
-    const float b = activation != MINIML_ACTIVATION_TANH;
-    const float c = activation != MINIML_ACTIVATION_EXP;
+    const float a = activation == MINIML_ACTIVATION_TANH ? 1.0F : 0.0F;
+    const float b = activation != MINIML_ACTIVATION_TANH ? 1.0F : 0.0F;
+    const float c = activation != MINIML_ACTIVATION_EXP ? 1.0F : 0.0F;
     for (size_t line = 0; line < width && activation != MINIML_ACTIVATION_LINEAR;
          line += MINIML_LINE) {
         const float *z = sums + line, *y = outputs + line;

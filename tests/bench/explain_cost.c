@@ -112,11 +112,11 @@ static double cost(const trial *t, miniml_status (*call)(const trial *, size_t))
     double least = 1e30;
     for (int round = 0; round < 5; round++) {
         const clock_t start = clock();
-        double rows = 0;
+        size_t rows = 0;
         for (; clock() - start < CLOCKS_PER_SEC / 100; rows += ROWS)
             for (size_t row = 0; row < ROWS; row++)
                 require(!call(t, row));
-        const double each = 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / rows;
+        const double each = 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC / (double)rows;
         least = each < least ? each : least;
     }
     return least;
