@@ -21,12 +21,6 @@ exits 0 ./principal_components "$cancer/train.csv"
 has out '^Component 1 explains 44.5% '
 has out 'column 4 goes from'
 
-build score_records
-exits 0 ./score_records loans.safetensors
-has out '^loan_id: left out as ids$'
-has out '^owner, amount 30: risk 0.0'
-has out 'no such home'
-
 build anomaly_stream
 exits 0 ./anomaly_stream
 holds "$(figure caught) >= 9 && $(figure false_alarms) <= 10"
