@@ -21,7 +21,10 @@ static bool is_far_input(const miniml_transform *input, size_t column, float cel
     if (input->lows && input->lows[column] < input->highs[column])
         if (cell < input->lows[column] || cell > input->highs[column])
             return true;
-    return fabsf((cell - input->offsets[column]) * input->factors[column]) > FAR_DEVIATIONS;
+    /* Under a shared factor, one column may hold the variance of them all. */
+    const float most_variance = input->kind == MINIML_SCALE_SHARED ? (float)input->width : 1;
+    const float scaled = (cell - input->offsets[column]) * input->factors[column];
+    return scaled * scaled > FAR_DEVIATIONS * FAR_DEVIATIONS * most_variance;
 }
 
 static void check_inputs(finding *found, const miniml_transform *input, const miniml_row *row,

@@ -19,10 +19,15 @@ static problem mixed_table(size_t columns) {
 static const size_t widths[] = {1, 3, 16, 25, 53};
 
 static miniml_model *curved_model(const problem *p, const miniml_kernels *kernels) {
-    miniml_model *model =
-        fitted_model("regressor layers=7 activation=tanh curves=yes epochs=2", p->data);
+    miniml_model *model = fitted_model(
+        "regressor layers=7 activation=tanh curves=yes epochs=2 validation=0", p->data);
     model->network.kernels = kernels;
     ASSERT_THAT(model->network.curves.count > 0);
+    /* Open gates and strong weights, so that the gradients stand clear of rounding. */
+    uint64_t state = 1;
+    for (size_t at = 0; at < model->network.size; at++)
+        if (model->network.parameters[at] != 0)
+            model->network.parameters[at] = random_between(&state, -0.5F, 0.5F);
     return model;
 }
 
