@@ -14,13 +14,34 @@ typedef struct near_strip {
     vec trouble;         /* 0 until a sum is not finite */
 } near_strip;
 
+INLINED void store_near(near_strip *s, vec sums[NEAR_ROWS][ROW_VECTORS], float *c,
+                        const size_t rows, const size_t vectors, const bool partial) {
+    const size_t c_step = s->block->c_step, width = s->block->width,
+                 tail = vectors > 1 ? s->tail : 0;
+    vec checks[ROW_VECTORS];
+    clear_sums(checks, vectors);
+    UNROLLED
+    for (size_t r = 0; r < rows; r++) {
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            checks[v] = vec_fma(sums[r][v], vec_zero(), checks[v]);
+            if (partial)
+                vec_store_part(c + r * c_step, sums[r][v], width);
+            else
+                vec_store(c + r * c_step + (v + 1 < vectors ? v * LANES : tail), sums[r][v]);
+        }
+    }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        s->trouble = vec_add(s->trouble, checks[v]);
+}
+
 INLINED void near_tile(near_strip *s, const size_t rows, const size_t vectors, const bool partial) {
     const miniml_block *block = s->block;
     const size_t row = miniml_min(s->row, block->rows - rows), width = block->width;
     const size_t a_row_step = block->a_row_step, a_depth_step = block->a_depth_step;
-    const size_t b_step = block->b_step, c_step = block->c_step, tail = vectors > 1 ? s->tail : 0;
+    const size_t b_step = block->b_step, tail = vectors > 1 ? s->tail : 0;
     const float *a = block->a + row * a_row_step, *b = block->b + s->column;
-    float *c = block->c + row * c_step + s->column;
     vec sums[NEAR_ROWS][ROW_VECTORS];
     UNROLLED
     for (size_t r = 0; r < rows; r++)
@@ -41,22 +62,7 @@ INLINED void near_tile(near_strip *s, const size_t rows, const size_t vectors, c
         if (--left == 0)
             break;
     }
-    vec checks[ROW_VECTORS];
-    clear_sums(checks, vectors);
-    UNROLLED
-    for (size_t r = 0; r < rows; r++) {
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++) {
-            checks[v] = vec_fma(sums[r][v], vec_zero(), checks[v]);
-            if (partial)
-                vec_store_part(c + r * c_step, sums[r][v], width);
-            else
-                vec_store(c + r * c_step + (v + 1 < vectors ? v * LANES : tail), sums[r][v]);
-        }
-    }
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
-        s->trouble = vec_add(s->trouble, checks[v]);
+    store_near(s, sums, block->c + row * block->c_step + s->column, rows, vectors, partial);
     s->row = row + rows;
 }
 

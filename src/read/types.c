@@ -226,7 +226,8 @@ static miniml_status learn_categories(const survey *found, bool named) {
     miniml_names_release(&all);
     if (cells * 10 < found->filled)
         found->held->account = MINIML_AS_IDS;
-    else if (!named && !miniml_is_supervised(found->reading->kind))
+    else if (!named && !miniml_is_supervised(found->reading->kind) &&
+             found->reading->options.preset != MINIML_PRESET_DETECTOR)
         blame(found, MINIML_FAULT_LABEL, found->first_word);
     return fine ? MINIML_OK : MINIML_NO_MEMORY(found->reading->error);
 }

@@ -7,8 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const golden_names[] = {"classifier", "regressor", "autoencoder", "pca",
-                                           "checkpoint"};
+static const char *const golden_names[] = {"classifier", "regressor",  "autoencoder",
+                                           "pca",        "checkpoint", "table",
+                                           "amounts",    "words",      "detector"};
 
 static const char *golden_path(const char *name, const char *ending) {
     static char path[100];
@@ -235,8 +236,9 @@ START_TEST(golden_models_predict_as_they_did) {
     miniml_model *model = golden_model(golden_names[_i], NULL);
     miniml_dataset *data = golden_rows(model);
     miniml_matrix *answers;
-    ASSERT_OK(miniml_model_run(&answers, model, MINIML_OUTPUT_ANSWER,
-                               miniml_dataset_contents(data)->inputs, &error));
+    ASSERT_OK(miniml_model_run(
+        &answers, model, miniml_model_detects(model) ? MINIML_OUTPUT_ERROR : MINIML_OUTPUT_ANSWER,
+        miniml_dataset_contents(data)->inputs, &error));
     char *expected = file_contents(golden_path(golden_names[_i], "csv"), NULL);
     for (size_t i = 0; i < miniml_matrix_rows(answers) * miniml_matrix_columns(answers); i++) {
         const double value = strtod(expected, &expected);
