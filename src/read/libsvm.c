@@ -83,12 +83,15 @@ static miniml_status put_labels(const libsvm_reader *libsvm, miniml_text list, s
     float *row = targets->values + libsvm->reading->cells.rows * targets->width;
     miniml_text rest = list;
     memset(row, 0, targets->width * sizeof *row);
-    for (uint64_t label; rest.length; row[label - libsvm->least_label] = 1)
+    while (rest.length) {
+        uint64_t label;
         if (!next_label(&rest, &label) || label - libsvm->least_label >= targets->width)
             return MINIML_REFUSE_CELL(libsvm->reading, line, MINIML_NOWHERE,
                                       "\"%s\" is not a list of the labels from %lu to %lu",
                                       MINIML_SHOWN(list), (unsigned long)libsvm->least_label,
                                       (unsigned long)libsvm->greatest_label);
+        row[label - libsvm->least_label] = 1;
+    }
     return MINIML_OK;
 }
 

@@ -154,7 +154,8 @@ static miniml_status rebuild(miniml_model **model, loading *job, const char *byt
     if (made->held_out_errors && miniml_safetensors_find(&job->file, "held_out_errors"))
         made->held_out_count = MINIML_KEPT_ERRORS;
     MINIML_TRY(read_parts(made, job, error));
-    while (made->held_out_count > 0 && made->held_out_errors[made->held_out_count - 1] == 0)
+    while (made->held_out_errors && made->held_out_count > 0 &&
+           made->held_out_errors[made->held_out_count - 1] == 0)
         made->held_out_count--;
     if (!miniml_curves_index(&made->network.curves))
         return MINIML_FAIL(error, MINIML_ERROR_FORMAT, "its curves make no sense");
