@@ -8,6 +8,7 @@
 #define GAP 5        /* the least ratio of a far cell's distance to the bulk's reach */
 #define FAR 20       /* and to a usual distance */
 #define FEW 0.02     /* the share of the rows that may be far, beside those of one value */
+#define STRAY 0.002  /* the share of targets that may be mistakes; or two rows, if of 40 or more */
 #define RARE 0.1     /* a column that is present in fewer rows than this */
 #define RARE_COUNT 8 /* so many rare columns are the sign of pixels or counts */
 
@@ -90,7 +91,9 @@ static void find_spread(void *spreads, size_t column, const miniml_levels *level
         bulk.weight += bulk.at[i].weight;
 
     spread->median = levels->at[median].value;
-    spread->far_share = 1 - bulk.weight / levels->weight;
+    spread->far_is_stray =
+        levels->weight - bulk.weight <=
+        fmax(STRAY * levels->weight, fmin(2.5 * levels->row_weight, 0.051 * levels->weight));
     spread->bulk = profile_of(&bulk);
     spread->middle = (double)bulk.at[miniml_levels_quantile(&bulk, 0.9)].value -
                      (double)bulk.at[miniml_levels_quantile(&bulk, 0.1)].value;
@@ -110,6 +113,13 @@ miniml_spread *miniml_spreads_find(const miniml_subset *subset, size_t columns,
         return spreads;
     miniml_release(spreads);
     return NULL;
+}
+
+bool miniml_is_far_target(const miniml_spread *spread, float cell) {
+    double size = floor(fabs((double)cell)) + 1;
+    while (size > 100 && fmod(size, 10) == 0)
+        size /= 10;
+    return miniml_is_far(spread, cell) && (spread->far_is_stray || size == 100); /* all nines */
 }
 
 /* ---- The columns together ---- */

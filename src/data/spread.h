@@ -13,7 +13,7 @@ typedef struct miniml_spread {
     float median;
     double reach[2];     /* of the bulk, below and above the median */
     double fence[2];     /* a cell that is further than this is far */
-    double far_share;    /* of the weight */
+    bool far_is_stray;   /* too few cells are far for a model to learn anything from them */
     miniml_profile bulk; /* without the far cells */
     double middle;       /* the range of the middle eight tenths of the bulk */
     double step;         /* from the median to the nearest other value; 0 if there is none */
@@ -37,9 +37,7 @@ static inline bool miniml_is_far(const miniml_spread *spread, float cell) {
     return -distance > spread->fence[0] || distance > spread->fence[1];
 }
 
-/* A far target is taken for a mistake only if it is rare, among enough rows to tell. */
-static inline bool miniml_is_far_target(const miniml_spread *spread, float cell) {
-    return spread->far_share <= 0.05 && miniml_is_far(spread, cell);
-}
+/* Whether a target is taken for a mistake: it is far, and either stray or a code such as -9999. */
+bool miniml_is_far_target(const miniml_spread *spread, float cell);
 
 #endif

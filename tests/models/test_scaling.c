@@ -98,6 +98,17 @@ START_TEST(a_row_with_a_far_target_is_left_out_and_named) {
 }
 END_TEST
 
+/* A tenth of the targets are a code for "unknown", or else a fiftieth are real but huge. */
+START_TEST(many_far_targets_are_left_out_only_if_they_are_a_code) {
+    const halves data = new_halves(1);
+    for (size_t r = 0; r < (_i ? ROWS : ROWS / 2); r += _i ? 50 : 10) {
+        data.all.targets[r * PROBLEM_OUTPUTS + 1] = _i ? 500 + (float)r / 10 : UNKNOWN;
+        data.all.cells[r * COLUMNS] += 3 * (float)_i;
+    }
+    ck_assert_double_gt(score_of(3, &data), 0.8);
+}
+END_TEST
+
 START_TEST(a_column_that_is_constant_but_for_rounding_is_ignored) {
     const halves data = new_halves(1);
     for (size_t r = 0; r < ROWS; r++)
@@ -178,6 +189,7 @@ Suite *test_suite(void) {
     suite_add_loop(suite, a_flag_is_learned_however_many_of_its_cells_are_unknown, 6);
     suite_add_loop(suite, small_columns_are_not_drowned_by_many_flags, 2);
     suite_add_loop(suite, a_row_with_a_far_target_is_left_out_and_named, 2);
+    suite_add_loop(suite, many_far_targets_are_left_out_only_if_they_are_a_code, 2);
     suite_add_loop(suite, a_column_that_is_constant_but_for_rounding_is_ignored, 2);
     suite_add_loop(suite, a_far_cell_does_not_blind_an_autoencoder_and_has_a_large_error, 3);
     suite_add_loop(suite, rows_of_weight_zero_change_nothing, 4);
