@@ -78,6 +78,8 @@ static const struct {
     {"", "", 1700, 1, 10000, "regressor", NULL}, /* years */
     {"", "", 0, 1, 24, "", NULL},                /* hours */
     {"", "", 0, 7919, 100003, "", NULL},
+    {"", "", 20, 1, 1000, "regressor", NULL},    /* a sweep */
+    {"", "", 600, 379, 1801, "regressor", NULL}, /* areas that happen to differ */
     {"Guest Number N", "", 0, 1, 1000, "", "left out as ids"},
     {"Guest Number N", "", 0, 1, 1000, "text=x", "words"},
     {"see you at ", " then", 0, 1, 1000, "autoencoder", "words"},
@@ -102,6 +104,31 @@ START_TEST(gives_an_account) {
     const size_t made = contents->account_count ? contents->accounts[0].inputs : 1;
     ck_assert_uint_eq(contents->inputs->columns,
                       made + (options.preset == MINIML_PRESET_AUTOENCODER ? 2 : 1));
+    miniml_dataset_free(data);
+    miniml_buffer_release(&text);
+}
+END_TEST
+
+/* Counts from `start` that rise by 1 to `widest`, in rows that are sorted by class or shuffled. */
+static const struct {
+    size_t start, widest, shuffle;
+    bool counter;
+} rising[] = {{0, 9, 1, true},     {0, 3, 77, true},       {4321, 9, 1, true},
+              {4321, 3, 77, true}, {20000, 500, 1, false}, {20000, 500, 77, false}};
+
+START_TEST(tells_a_filtered_counter_from_measurements) {
+    size_t values[300], value = rising[_i].start;
+    for (size_t i = 0; i < 300; i++)
+        values[i] = value += 1 + i * i * 31 % 1009 % rising[_i].widest;
+    miniml_buffer text = miniml_buffer_start(&standard);
+    miniml_buffer_text(&text, "x,a,y\n");
+    for (size_t i = 0; i < 300; i++) {
+        const size_t row = i * rising[_i].shuffle % 300;
+        miniml_buffer_format(&text, "%zu,%zu.5,%zu\n", values[row], i % 7, row / 100);
+    }
+    miniml_dataset *data;
+    ASSERT_OK(miniml_dataset_read_memory(&data, text.bytes, text.size, NULL, NULL, &error));
+    ck_assert_uint_eq(data->inputs->columns, rising[_i].counter ? 1 : 2);
     miniml_dataset_free(data);
     miniml_buffer_release(&text);
 }
@@ -164,5 +191,6 @@ Suite *test_suite(void) {
                          splits_rows_with_their_ids_and_weights);
     suite_add_loop(suite, reads_or_names_the_cause, MINIML_COUNT(cases));
     suite_add_loop(suite, gives_an_account, MINIML_COUNT(columns));
+    suite_add_loop(suite, tells_a_filtered_counter_from_measurements, MINIML_COUNT(rising));
     return suite;
 }
