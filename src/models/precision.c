@@ -5,6 +5,7 @@
 #define RIDGE 0.2         /* noise on a residual, against its own size, which keeps P bounded */
 #define LEAST_NOISE 0.001 /* the same for a residual of nothing */
 #define MOST_PULL 6       /* a larger measure counts as this, so that no wild row sets P */
+#define USUAL_SQUARE 4    /* of a scaled cell: nearer the centre, its distance counts for little */
 
 bool miniml_precision_init(miniml_precision *precision, size_t width, size_t members,
                            const miniml_allocator *allocator) {
@@ -47,17 +48,21 @@ float miniml_precision_measure(const miniml_cells *p, const miniml_kernels *kern
     return dot(kernels, residual, image, p->width) / (float)p->width;
 }
 
-static double removable(const miniml_cells *p, const float *image, size_t i) {
+/* A far cell drags the outputs of the inputs that usually follow it, and their residuals can then
+ * outweigh its own. Its distance from the centre tells it from them. */
+static double suspicion(const miniml_cells *p, const float *image, const float *row, size_t i) {
     const double own = (double)p->values[i + (p->rows > 1 ? i * p->stride : 0)];
-    return own > 0 ? (double)image[i] * (double)image[i] / own : 0;
+    const double removable = own > 0 ? (double)image[i] * (double)image[i] / own : 0;
+    return removable * (USUAL_SQUARE + (double)row[i] * (double)row[i]);
 }
 
-void miniml_precision_share(const miniml_cells *p, const float *image, float total, float *shares) {
+void miniml_precision_vote(const miniml_cells *p, const float *image, const float *row,
+                           float *votes) {
     double sum = 0;
     for (size_t i = 0; i < p->width; i++)
-        sum += removable(p, image, i);
-    for (size_t i = 0; sum > 0 && i < p->width; i++)
-        shares[i] += (float)((double)total * removable(p, image, i) / sum);
+        sum += suspicion(p, image, row, i);
+    for (size_t i = 0; i < p->width; i++)
+        votes[i] += (float)(sum > 0 ? suspicion(p, image, row, i) / sum : 1 / (double)p->width);
 }
 
 /* The covariance becomes (1 - share) (C + gain r r'), and Sherman and Morrison's formula gives its

@@ -29,8 +29,10 @@ bool miniml_precision_copy(miniml_precision *copy, const miniml_precision *preci
 float miniml_precision_measure(const miniml_cells *p, const miniml_kernels *kernels,
                                const float *residual, float *image);
 
-/* Adds `total` to `shares`, dealt by how much of r' P r mending each input alone could remove. */
-void miniml_precision_share(const miniml_cells *p, const float *image, float total, float *shares);
+/* Adds 1 in all to `votes`, dealt by how much of r' P r mending each input alone could remove, and
+ * by how far out that input lies in the scaled `row`. */
+void miniml_precision_vote(const miniml_cells *p, const float *image, const float *row,
+                           float *votes);
 
 /* Gives one residual this share, below 1, of the covariance. It is padded, and gets overwritten. */
 void miniml_precision_learn(const miniml_cells *p, const miniml_kernels *kernels, float *residual,

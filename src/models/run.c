@@ -3,6 +3,7 @@
 #include "network/batch.h"
 #include "network/curves.h"
 
+#include <float.h>
 #include <string.h>
 
 #define BLOCK_BYTES ((size_t)4 << 20) /* the most that a thread's block of rows may take */
@@ -21,7 +22,8 @@ typedef struct pass {
     miniml_features features; /* for curves */
     miniml_cells sums;        /* of several members' last layers, or a detector's targets */
     miniml_activations activations[MINIML_MAX_DEPTH + 1];
-    float *spare; /* one padded row of inputs, or of classes */
+    float *spare;  /* one padded row of inputs, or of classes */
+    float *errors; /* a detector's, one a row */
 } pass;
 
 size_t miniml_model_width(const miniml_model *model, miniml_output output) {
@@ -85,6 +87,8 @@ static size_t lay_out(pass *p, const route *way, size_t rows, void *memory) {
     p->spare = miniml_arena_take(
         &arena, miniml_padded(miniml_max(model->input.width, model->head.class_count)),
         sizeof(float));
+    if (miniml_model_detects(model))
+        p->errors = miniml_arena_take(&arena, rows, sizeof(float));
     return arena.used;
 }
 
@@ -179,7 +183,8 @@ static miniml_row row_of_batch(miniml_batch batch, size_t r) {
     return miniml_row_of(batch.subset->matrix, miniml_subset_row(batch.subset, batch.first + r));
 }
 
-/* A detector's error is the mean of its members' weighed residuals. */
+/* A detector's error is the mean of its members' weighed residuals. Each member has an equal say in
+ * its shares, since the one that is most upset is not the one that best knows why. */
 static bool detect(const route *way, miniml_batch batch, pass *p, float *results) {
     const miniml_model *model = way->model;
     const miniml_kernels *kernels = model->network.kernels;
@@ -188,30 +193,35 @@ static bool detect(const route *way, miniml_batch batch, pass *p, float *results
         if (!scale_target(model, &row, p->sums.values + r * p->sums.stride))
             return false;
     }
+    const bool shares = way->output == MINIML_OUTPUT_ERROR_SHARES;
+    float *errors = shares ? p->errors : results;
     memset(results, 0, batch.count * way->width * sizeof *results);
+    memset(errors, 0, batch.count * sizeof *errors);
     miniml_network network = miniml_network_member(&model->network, 0);
     for (size_t m = 0; m < way->members; m++, network.parameters += network.size) {
         const miniml_cells *own = run_member(way, &network, p);
         const miniml_cells precision = miniml_precision_of(&model->precision, m);
         for (size_t r = 0; r < batch.count; r++) {
             float *residual = own->values + r * own->stride;
-            kernels->combine(residual, residual, p->sums.values + r * p->sums.stride, -1,
-                             MINIML_ADD_MULTIPLE, miniml_padded(own->width));
-            const float part = miniml_precision_measure(&precision, kernels, residual, p->spare) /
-                               (float)way->members;
-            if (!isfinite(part))
+            const float *target = p->sums.values + r * p->sums.stride;
+            kernels->combine(residual, residual, target, -1, MINIML_ADD_MULTIPLE,
+                             miniml_padded(own->width));
+            errors[r] += miniml_precision_measure(&precision, kernels, residual, p->spare) /
+                         (float)way->members;
+            if (!isfinite(errors[r]))
                 return false;
-            if (way->output == MINIML_OUTPUT_ERROR)
-                results[r] += part;
-            else
-                miniml_precision_share(&precision, p->spare, part, results + r * way->width);
+            if (shares)
+                miniml_precision_vote(&precision, p->spare, target, results + r * way->width);
         }
     }
+    for (size_t i = 0; shares && i < batch.count * way->width; i++)
+        results[i] *= errors[i / way->width] / (float)way->members;
     return true;
 }
 
-/* Runs a block of rows; false if any of them is bad. */
-static bool run_block(const route *way, miniml_batch batch, unsigned char *memory, float *results) {
+/* False if any of the rows is bad, or overflows. */
+static bool run_layers(const route *way, miniml_batch batch, unsigned char *memory,
+                       float *results) {
     const miniml_model *model = way->model;
     const miniml_network *network = &model->network;
     pass p;
@@ -241,6 +251,42 @@ static bool run_block(const route *way, miniml_batch batch, unsigned char *memor
     return true;
 }
 
+/* Gives a row the largest error there is, all from its farthest input. False if it is bad. */
+static bool saturate(const route *way, const miniml_row *row, float *result) {
+    const miniml_transform *input = &way->model->input;
+    if (miniml_cells_check_row(miniml_transform_rules(input), row, "x", 0, NULL))
+        return false;
+    size_t farthest = 0;
+    double most = 0;
+    for (size_t c = 0; c < miniml_min(way->width, miniml_transform_numbers(input)); c++) {
+        const double centred = (double)miniml_row_cell(row, c) - (double)input->offsets[c];
+        const double distance = fabs(centred * (double)input->factors[c]);
+        if (distance > most) {
+            most = distance;
+            farthest = c;
+        }
+    }
+    memset(result, 0, way->width * sizeof *result);
+    result[farthest] = FLT_MAX;
+    return true;
+}
+
+/* Runs a block of rows; false if any of them is bad. To a detector, a row that overflows is only
+ * the plainest of anomalies. */
+static bool run_block(const route *way, miniml_batch batch, unsigned char *memory, float *results) {
+    if (run_layers(way, batch, memory, results))
+        return true;
+    if (!gives_errors(way) || !miniml_model_detects(way->model))
+        return false;
+    for (size_t r = 0; r < batch.count; r++, results += way->width) {
+        const miniml_row row = row_of_batch(batch, r);
+        if (!run_layers(way, (miniml_batch){batch.subset, batch.first + r, 1}, memory, results) &&
+            !saturate(way, &row, results))
+            return false;
+    }
+    return true;
+}
+
 /* Finds the first bad row from `first` on, and says what is wrong with it. */
 static miniml_status blame(const route *way, const miniml_subset *subset, size_t first,
                            unsigned char *memory, float *results, miniml_error *error) {
@@ -255,9 +301,10 @@ static miniml_status blame(const route *way, const miniml_subset *subset, size_t
     MINIML_TRY(
         miniml_cells_check_row(way->first ? codes : miniml_transform_rules(&way->model->input),
                                &row, name, number, error));
-    return MINIML_FAIL(error, MINIML_ERROR_DATA,
-                       "row %zu of %s is too large for this model: its result overflows", number,
-                       name);
+    return MINIML_FAIL(
+        error, MINIML_ERROR_DATA,
+        "row %zu of %s is too large for this model: its result overflows (rows count from 0)",
+        number, name);
 }
 
 typedef struct run_job {

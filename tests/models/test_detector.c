@@ -2,6 +2,8 @@
 #include "support/numbers.h"
 #include "support/problem.h"
 
+#include <float.h>
+
 #define SMALL "detector layers=32,32 epochs=12"
 
 static double alarm_rate(const miniml_model *model, const problem *p) {
@@ -47,6 +49,43 @@ START_TEST(it_finds_spoilt_cells_and_names_their_columns) {
     ck_assert(scores_of(model, test.data).roc_auc == scores.roc_auc);
     test.labels[1] = 7;
     ck_assert(isnan(scores_of(model, test.data).roc_auc));
+}
+END_TEST
+
+START_TEST(a_far_cell_is_blamed_and_not_the_columns_that_follow_it) {
+    const problem all = new_problem(700, 4, 2, 0, 8);
+    for (size_t r = 0; r < all.rows; r++) {
+        float *row = all.cells + r * all.columns;
+        row[1] = row[0] + 0.05F * row[1];
+        row[2] = (float)(row[0] > 0.5F);
+    }
+    const problem test = problem_rows(&all, 600, 100);
+    const miniml_model *model = fitted_model("detector epochs=25", problem_rows(&all, 0, 600).data);
+    for (size_t r = 0; r < test.rows; r++)
+        test.cells[r * test.columns + r % test.columns] += 5;
+    const float *shares = results_of(model, MINIML_OUTPUT_ERROR_SHARES, test.x);
+    const float *errors = results_of(model, MINIML_OUTPUT_ERROR, test.x);
+    for (size_t r = 0; r < test.rows; r++)
+        ck_assert_float_gt(shares[r * test.columns + r % test.columns], errors[r] / 2);
+}
+END_TEST
+
+START_TEST(a_row_that_overflows_has_the_largest_error) {
+    const problem p = new_problem(100, 5, 2, 0, 9);
+    const miniml_model *model = fitted_model(SMALL, p.data);
+    const float *before = results_of(model, MINIML_OUTPUT_ERROR, p.x);
+    p.cells[2] = 1e30F;
+    p.cells[p.columns + 4] = -FLT_MAX;
+    const float *errors = results_of(model, MINIML_OUTPUT_ERROR, p.x);
+    const float *shares = results_of(model, MINIML_OUTPUT_ERROR_SHARES, p.x);
+    ck_assert(errors[0] == FLT_MAX && shares[2] == FLT_MAX && shares[0] == 0);
+    ck_assert(errors[1] == FLT_MAX && shares[p.columns + 4] == FLT_MAX);
+    ASSERT_SAME_BITS(errors + 2, before + 2, p.rows - 2);
+
+    miniml_matrix *none = NULL;
+    p.cells[3 * p.columns] = INFINITY;
+    ASSERT_FAILS(miniml_model_run(&none, model, MINIML_OUTPUT_ERROR, p.x, &error),
+                 MINIML_ERROR_DATA, "infinity at row 3");
 }
 END_TEST
 
@@ -182,7 +221,9 @@ Suite *test_suite(void) {
     Suite *suite =
         SUITE("detector", it_finds_spoilt_cells_and_names_their_columns,
               a_wild_training_cell_hides_nothing_and_is_itself_an_anomaly, a_rate_needs_its_rows,
-              it_has_no_code, threads_and_a_cancelled_fit_change_no_bit);
+              a_far_cell_is_blamed_and_not_the_columns_that_follow_it,
+              a_row_that_overflows_has_the_largest_error, it_has_no_code,
+              threads_and_a_cancelled_fit_change_no_bit);
     suite_add_loop(suite, rows_matrices_shares_and_files_agree, MINIML_COUNT(shapes));
     suite_add_loop(suite, the_threshold_holds_its_rate_through_partial_fits, MINIML_COUNT(streams));
     return suite;
