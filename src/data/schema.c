@@ -195,10 +195,10 @@ miniml_status miniml_schema_copy(miniml_schema **copy, const miniml_schema *sche
 }
 
 int miniml_schema_version(const miniml_schema *schema) {
-    for (size_t slot = 0; schema && slot < schema->slot_count; slot++) {
-        const miniml_column *column = miniml_schema_slot(schema, slot);
+    for (size_t i = 0; schema && i < schema->column_count; i++) {
+        const miniml_column *column = &schema->columns[i];
         if (column->role == MINIML_ROLE_WORDS || column->role == MINIML_ROLE_DATE ||
-            column->pooled || column->lenient)
+            column->pooled || column->lenient || column->dress.point)
             return 2;
     }
     return 1;

@@ -2,6 +2,7 @@
 #ifndef MINIML_DATA_SCHEMA_H
 #define MINIML_DATA_SCHEMA_H
 
+#include "text/dress.h"
 #include "text/names.h"
 
 #define MINIML_MAX_COLUMNS ((size_t)1 << 20) /* of a table, .npy or FANN file */
@@ -43,6 +44,7 @@ typedef struct miniml_column {
     bool pooled;         /* one more input stands for every other category */
     miniml_names categories;
     miniml_dates dates;
+    miniml_dress dress; /* of a number or a target */
 } miniml_column;
 
 typedef struct miniml_schema {

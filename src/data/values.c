@@ -25,7 +25,9 @@ void miniml_value_read(miniml_value *value, const miniml_column *column, miniml_
         if (value->as.category != MINIML_NOWHERE)
             return;
     }
-    if (column->role == MINIML_ROLE_NUMBER && miniml_spells_number(text, point, &value->as.number))
+    if (column->role == MINIML_ROLE_NUMBER &&
+        (miniml_spells_number(text, point, &value->as.number) ||
+         miniml_undress(text, point, &column->dress, &value->as.number)))
         value->state = isfinite(value->as.number) ? MINIML_VALUE_KNOWN : MINIML_VALUE_BAD;
     else if (miniml_spells_missing(text))
         value->state = MINIML_VALUE_MISSING;

@@ -60,7 +60,8 @@ static size_t find_column(const miniml_schema *schema, const char *name, size_t 
 static void read_field(miniml_value *value, const miniml_column *column,
                        const miniml_field *field) {
     if (field->text) {
-        miniml_value_read(value, column, miniml_trim(field->text, strchr(field->text, '\0')), '.');
+        miniml_value_read(value, column, miniml_trim(field->text, strchr(field->text, '\0')),
+                          column->dress.point == ',' ? ',' : '.');
         return;
     }
     const bool fits = fabs(field->number) < 0x1.ffffffp127;

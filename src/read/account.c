@@ -13,7 +13,10 @@ static const char *account_of(const miniml_reading *reading, size_t index) {
     const miniml_column *column = &reading->schema->columns[index];
     switch (column->role) {
     case MINIML_ROLE_NUMBER:
-        return column->lenient ? "numbers, with words as missing" : NULL;
+        return column->lenient                        ? "numbers, with words as missing"
+               : strcmp(column->dress.unit, "%") == 0 ? "percentages, as fractions"
+               : *column->dress.unit                  ? "numbers, less their unit"
+                                                      : NULL;
     case MINIML_ROLE_CATEGORY:
         return column->pooled ? "categories, the rare ones pooled" : "categories";
     case MINIML_ROLE_WORDS:
@@ -58,10 +61,11 @@ static void describe_fault(miniml_buffer *out, const miniml_reading *reading, si
     static const char faults[][64] = {
         "",
         "is not a number",
-        "is not a plain number, for its unit or separators",
+        "is among numbers whose units or separators do not agree",
         "is not a date like the others",
         "may have the day or the month first",
-        "is text, which may be a label that must stay out of the codes"};
+        "is text, which may be a label that must stay out of the codes",
+        "is not a number, and nor is any other cell of its column"};
     const miniml_held *held = &reading->held[index];
     const miniml_text text = miniml_names_get(&held->texts, held->example);
     const size_t line = held->texts.entries[held->example].note;
@@ -137,7 +141,7 @@ static void write_refusal(miniml_buffer *out, const miniml_reading *reading, siz
                    most == count);
         add_option(out, reading, "ignore", options->ignore,
                    1U << MINIML_FAULT_DRESSED | 1U << MINIML_FAULT_NO_DATE |
-                       1U << MINIML_FAULT_LABEL,
+                       1U << MINIML_FAULT_LABEL | 1U << MINIML_FAULT_ALL_WORDS,
                    most == count);
     }
     if (unordered)

@@ -20,7 +20,8 @@ typedef enum miniml_fault {
     MINIML_FAULT_DRESSED,
     MINIML_FAULT_NO_DATE,
     MINIML_FAULT_DAY_OR_MONTH,
-    MINIML_FAULT_LABEL
+    MINIML_FAULT_LABEL,
+    MINIML_FAULT_ALL_WORDS
 } miniml_fault;
 
 typedef struct miniml_held {
@@ -28,6 +29,7 @@ typedef struct miniml_held {
     miniml_names texts;   /* each noted with the line that first had it */
     miniml_value *values; /* of each text, in the end */
     const char *account;  /* why the column is left out, unless an option says so */
+    bool has_plain;       /* a target has had a number with no unit */
     miniml_fault fault;
     size_t example; /* a text that shows the fault */
 } miniml_held;

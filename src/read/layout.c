@@ -11,6 +11,11 @@ static cell_type type_of(miniml_text text, float *value) {
     if (miniml_spells_number(text, '.', value) ||
         (miniml_spells_number(text, ',', value) && text.at[text.length - 1] != ','))
         return CELL_NUMBER;
+    miniml_dress dress;
+    if ((miniml_spells_dressed(text, '.', &dress, value) ||
+         miniml_spells_dressed(text, ',', &dress, value)) &&
+        miniml_is_light_dress(&dress))
+        return CELL_NUMBER;
     return miniml_spells_no_number(text) ? CELL_MISSING : CELL_WORD;
 }
 

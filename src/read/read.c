@@ -262,7 +262,9 @@ static miniml_status read_rows(miniml_reading *reading, const miniml_reading *pl
     MINIML_TRY(read_cells(reading));
     if (reading->options.labels)
         MINIML_TRY(read_labels_file(reading, plan));
-    return drop_unlabelled(reading);
+    MINIML_TRY(drop_unlabelled(reading));
+    miniml_undress_inputs(reading);
+    return MINIML_OK;
 }
 
 static miniml_status make_dataset(miniml_reading *reading, const miniml_reading *plan,

@@ -141,6 +141,14 @@ miniml_status miniml_inputs_put(miniml_reading *reading, size_t row, size_t colu
 miniml_status miniml_inputs_finish(miniml_reading *reading);
 void miniml_inputs_release(miniml_reading *reading);
 
+/* ---- dressed.c ---- */
+
+/* Makes numbers of the input cells that are numbers but for their column's unit or separators. */
+void miniml_undress_inputs(miniml_reading *reading);
+
+/* Whether a cell of a regressor's target is a number, in the dress of those above it. */
+bool miniml_read_target(miniml_reading *reading, size_t column, miniml_text text, float *value);
+
 /* ---- types.c and account.c ---- */
 
 /* Finds the columns of a first file whose numbers are text after all. If there are any, their

@@ -280,6 +280,8 @@ static miniml_status learn_column(const survey *found) {
         return found->index < reading->spelled_count && reading->spelled[found->index]
                    ? learn_texts(found)
                    : learn_categories(found, true);
+    else if (column->lenient && found->words && !found->numbers)
+        blame(found, MINIML_FAULT_ALL_WORDS, found->first_word);
     else if (column->lenient || !found->words)
         column->lenient &= found->words > 0;
     else if (!found->numbers)

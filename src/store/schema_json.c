@@ -26,6 +26,10 @@ static void write_column(miniml_json_writer *json, const miniml_column *column) 
         write_names(json, "categories", &column->categories);
     if (column->lenient)
         miniml_json_put_bool(json, "lenient", true);
+    if (column->dress.point) {
+        miniml_json_put_string(json, "unit", column->dress.unit);
+        miniml_json_put_string(json, "decimal", column->dress.point == ',' ? "," : ".");
+    }
     if (column->pooled)
         miniml_json_put_bool(json, "pooled", true);
     if (column->role == MINIML_ROLE_WORDS)
@@ -101,6 +105,21 @@ static miniml_status read_switch(bool *value, const miniml_json *object, const c
     return !member || miniml_json_bool(member, value) ? MINIML_OK : damaged(key, error);
 }
 
+static miniml_status read_dress(miniml_dress *dress, const miniml_json *object,
+                                miniml_error *error) {
+    if (!miniml_json_member(object, "unit"))
+        return MINIML_OK;
+    const char *unit = miniml_json_string(miniml_json_member(object, "unit"));
+    const char *point = miniml_json_string(miniml_json_member(object, "decimal"));
+    if (!unit || strlen(unit) >= sizeof dress->unit)
+        return damaged("unit", error);
+    if (!point || (strcmp(point, ".") != 0 && strcmp(point, ",") != 0))
+        return damaged("decimal", error);
+    memcpy(dress->unit, unit, strlen(unit) + 1);
+    dress->point = *point;
+    return MINIML_OK;
+}
+
 static miniml_status read_column(miniml_column *column, const miniml_json *object,
                                  const miniml_allocator *allocator, miniml_error *error) {
     const char *word = miniml_json_string(miniml_json_member(object, "role"));
@@ -121,6 +140,8 @@ static miniml_status read_column(miniml_column *column, const miniml_json *objec
         (!miniml_json_size(miniml_json_member(object, "buckets"), &column->width) ||
          !column->width))
         return damaged("buckets", error);
+    if (role == MINIML_ROLE_NUMBER || role == MINIML_ROLE_TARGET)
+        MINIML_TRY(read_dress(&column->dress, object, error));
     if (role == MINIML_ROLE_DATE)
         return read_dates(&column->dates, object, error);
     if (role == MINIML_ROLE_NUMBER)

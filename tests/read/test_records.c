@@ -9,7 +9,7 @@ static allocation_counter counter;
 
 /* The model is saved and loaded, so its schema is too. */
 static miniml_model *loaded_model(const char *settings) {
-    static const char table[] = HEADER "p,win a prize,1,red,2024-01-01 10:00,bad\n"
+    static const char table[] = HEADER "p,win a prize,$1,red,2024-01-01 10:00,bad\n"
                                        "q,see you soon,,7,2024-03-05 11:30,good\n"
                                        "r,win now,4,red,NA,bad\n"
                                        "s,,9,blue,2026-01-09 02:00,good\n";
@@ -34,7 +34,7 @@ START_TEST(gives_the_bits_of_a_file_with_no_allocation) {
     const miniml_field rows[][5] = {
         {{"d", "2025-06-07 08:09", 0},
          {"c", " RED ", 0},
-         {"A", "2.5", 0},
+         {"A", "$2.50", 0},
          {"note", "Win soon!", 0},
          {"n", "t", 0}},
         {{"c", NULL, 7}, {"a", NULL, NAN}},

@@ -122,7 +122,7 @@ static const read_case cases[] = {
      NULL},
     {"a,y\ninf,0\n2,1\n3,1\n", "", "!line 2, column 1 (\"a\"): \"inf\" is not a number", NULL},
     {"a,y\n1e39,0\n2,1\n", "", "!1e39 is too large", NULL},
-    {"a,y\n$1,0\n$2,1\n\"$1,200\",0\n$1,1\n", "", "!\"$1\" is not a plain number", NULL},
+    {"a,y\n$1,0\n$2,1\n\"$1,200\",0\n$1,1\n", "", "1>0|2>1|1200>0|1>1", NULL},
     {"c,y\nmale,0\nMale,1\nboy,1\n", "", "0,1>0|0,1>1|1,0>1", NULL},
     {"c,y\nmale,0\nMale,1\n", "categorical=c", "0,1>0|1,0>1", NULL},
     {"a,c\n1,cat\n2,dog\n", "autoencoder", "!\"cat\" is text, which may be a label", NULL},

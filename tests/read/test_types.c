@@ -7,6 +7,7 @@
 static const miniml_allocator standard = {NULL, NULL, NULL};
 
 #define DATED "d,y\n2024-01-01,0\n2024-01-21,1\n"
+#define SHOWN "a,r,y\n\"2,428\",46%,\"$1,200.50 \"\n909,5%,($3.00)\n\"1,000,000\",7.5%,$7\n"
 #define SLASHED "d,y\n01/02/2024,0\n01/03/2024,1\n"
 
 static const read_case cases[] = {
@@ -26,9 +27,24 @@ static const read_case cases[] = {
     {"t,y\n00:00,0\n06:00,1\n18:00,0\n", "", "1,0>0|0,1>1|0,-1>0", NULL},
     {DATED, "categorical=d", "1,0>0|0,1>1", NULL},
 
+    /* Numbers as spreadsheets show them. */
+    {SHOWN, "regressor", "2428,0.46=1200.5|909,0.05=-3|1000000,0.075=7", NULL},
+    {SHOWN, "regressor", "1500,0.5=2", "a,r,y\n\"1,500\",0.5,2\n"},
+    {SHOWN, "regressor", "!\"5 kg\" is not a number", "a,r,y\n1,5 kg,2\n"},
+    {"a;y\n1.200,50 €;0\n-3 €;1\n1 000 €;0\n", "", "1200.5>0|-3>1|1000>0", NULL},
+    {"a,y\n1 kg,0\n2 kg,1\n3.5 kg,0\n", "", "1>0|2>1|3.5>0", NULL},
+    {"a,y\n\"1,200\",0\n900,1\n", "", "!or to \".\" for thousands", NULL},
+    {"a,y\n\"1,200\",0\n900,1\n", "decimal=.", "1200>0|900>1", NULL},
+    {"a,y\n$1,0\nask,1\n$3,0\n", "numeric=a", "1>0|2>1|3>0 missing=1", NULL},
+    {"a,y\nlow,0\nhigh,1\n", "numeric=a", "!nor is any other cell", NULL},
+    {"a,y\n1,0\n2,1\n", "", "!\"5%\" is not a number", "a,y\n5%,0\n"},
+    {"a,y\n1,$5\n2,€6\n", "regressor", "!in the unit of those above", NULL},
+    {"a,y\n1,5\n2,6k\n", "regressor", "!\"6k\" is not", NULL},
+
     /* One refusal. */
-    {"a,b c,p,z,y\n1,1,$1,0,0\n2.5,2,$2,0,1\nx,?!,$3,0,0\n", "ignore=z",
-     "!(\"p\"): \"$1\" is not a plain number, for its unit or separators; mend the file, or add: "
+    {"a,b c,p,z,y\n1,1,$1,0,0\n2.5,2,€2,0,1\nx,?!,$3,0,0\n", "ignore=z",
+     "!(\"p\"): \"$1\" is among numbers whose units or separators do not agree; mend the file, or "
+     "add: "
      "the "
      "option \"numeric\" a,2 the option \"ignore\" p,z",
      NULL},
