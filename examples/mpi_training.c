@@ -71,7 +71,7 @@ static double train_on(MPI_Comm group, const miniml_contents *train, const minim
     miniml_options options;
     miniml_options_init(&options, MINIML_PRESET_CLASSIFIER);
     options.scale = MINIML_SCALE_TFIDF;
-    options.rate = 0.001; /* partial fits keep one rate, and large steps drift apart */
+    options.rate = 0.01; /* partial fits keep one rate, and large steps drift apart */
     options.threads = 1;
 
     /* The same sample and seed give every process the same scaling, classes and first weights. */

@@ -197,7 +197,8 @@ static miniml_cells check_update(const miniml_kernels *kernels, size_t number, u
             direction = first / (sqrt(second) + 0x1p-10);
         }
         ASSERT_NEAR(*cell_at(&after, 0, i), 0.5 * weight - 0.125 * direction, 1e-6);
-        ASSERT_NEAR(*cell_at(&after, 1, i), first, 1e-6);
+        ASSERT_NEAR(*cell_at(&after, 1, i), momentum > 0 ? first : (double)*cell_at(&before, 1, i),
+                    1e-6);
         ASSERT_NEAR(*cell_at(&after, 2, i), second, 1e-6);
     }
     return after;

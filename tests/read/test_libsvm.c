@@ -19,7 +19,7 @@ static const read_case cases[] = {
     {"1 1000000000:1\n", "", "!line 1: an index is past the limit", NULL},
     {"1 0:1 4194304:1\n", "", "!past the limit", NULL},
     {"1\n0\n", "format=libsvm", "!no row has an index:value entry", NULL},
-    {"1 1:1\n", "ignore=1", "!has no columns", NULL},
+    {"1 1:1\n", "ignore=1", "!has no named columns", NULL},
     {"at 12:30,a,y\n1 12:30,1,0\n", "ignore=1", "1>0", NULL},
 };
 
