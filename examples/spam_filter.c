@@ -7,7 +7,11 @@
  */
 #include <miniml.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define SURE 0.6F /* a probability */
+#define DIGITS 16 /* room for an int */
 
 typedef struct filter {
     miniml_model *model;
@@ -27,34 +31,73 @@ static int fit(miniml_model **model, const char *path, miniml_error *error) {
     return failed;
 }
 
+/* The name of the class at `index`: its label's text or, where labels are numbers, its digits. */
+static const char *folder_name(const filter *f, size_t index, char digits[DIGITS]) {
+    const int label = miniml_model_summary(f->model)->classes[index];
+    const char *name = miniml_model_label_name(f->model, label);
+    (void)snprintf(digits, DIGITS, "%d", label);
+    return name ? name : digits;
+}
+
+static int find_folder(const filter *f, const char *name, size_t *index) {
+    char digits[DIGITS];
+    for (*index = 0; *index < miniml_model_summary(f->model)->class_count; ++*index)
+        if (strcmp(folder_name(f, *index, digits), name) == 0)
+            return 1;
+    return 0;
+}
+
 /* Text labels are numbered from 0. A record suits one shape of model, so a new class needs another.
  */
-static int find_folder(filter *f, const char *name, int *label, miniml_error *error) {
-    const char *known = NULL;
-    for (*label = 0; (known = miniml_model_label_name(f->model, *label)); ++*label)
-        if (strcmp(known, name) == 0)
-            return 0;
+static int add_folder(filter *f, const char *name, miniml_error *error) {
+    const miniml_summary *summary = miniml_model_summary(f->model);
+    int label = 0;
+    while (miniml_model_label_name(f->model, label))
+        label++;
+    if (!miniml_model_label_name(f->model, summary->classes[0])) {
+        char digits[DIGITS];
+        label = (int)strtol(name, NULL, 10);
+        (void)snprintf(digits, sizeof digits, "%d", label);
+        if (strcmp(digits, name) != 0) {
+            (void)snprintf(error->message, sizeof error->message,
+                           "this filter's folders are numbers, and \"%.80s\" is not", name);
+            return 1;
+        }
+        name = NULL;
+    }
     miniml_record_free(f->message);
     f->message = NULL;
-    return miniml_classifier_add_class(miniml_model_classifier(f->model), *label, name, error) ||
+    return miniml_classifier_add_class(miniml_model_classifier(f->model), label, name, error) ||
            miniml_record_create(&f->message, f->model, error);
 }
 
 static int correct(filter *f, const char *folder, const char *text, miniml_error *error) {
-    int label = 0;
-    if (find_folder(f, folder, &label, error))
+    size_t index = 0;
+    while (!find_folder(f, folder, &index))
+        if (add_folder(f, folder, error))
+            return 1;
+    const float target = (float)index;
+    float *chances = malloc(miniml_model_summary(f->model)->class_count * sizeof *chances);
+    if (!chances) {
+        (void)snprintf(error->message, sizeof error->message, "out of memory");
         return 1;
-    const float target = (float)label;
-    return miniml_record_set(f->message, &(miniml_field){"text", text, 0}, 1, error) ||
-           miniml_record_learn(f->message, f->model, &target, error);
+    }
+    /* It learns only while in doubt, so a run of one correction does not draw in other mail. */
+    const int failed =
+        miniml_record_set(f->message, &(miniml_field){"text", text, 0}, 1, error) ||
+        miniml_record_run(f->message, MINIML_OUTPUT_ANSWER, chances, error) ||
+        (chances[index] < SURE && miniml_record_learn(f->message, f->model, &target, error));
+    free(chances);
+    return failed;
 }
 
 static int file(filter *f, const char *text, miniml_error *error) {
-    float label = 0;
+    char digits[DIGITS];
+    float index = 0;
     if (miniml_record_set(f->message, &(miniml_field){"text", text, 0}, 1, error) ||
-        miniml_record_run(f->message, MINIML_OUTPUT_CLASS, &label, error))
+        miniml_record_run(f->message, MINIML_OUTPUT_CLASS, &index, error))
         return 1;
-    printf("%s\t%s\n", miniml_model_label_name(f->model, (int)label), text);
+    printf("%s\t%s\n", folder_name(f, (size_t)index, digits), text);
     return 0;
 }
 

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-#define NEW_CLASS_HANDICAP                                                                         \
-    4 /* in logits: it starts with under 2% of the likeliest class's chance */
+/* In logits. With more, a new class needs many rows to win any; with less, the bias that its first
+ * rows raise also wins it rows that are nothing like them. */
+#define NEW_CLASS_HANDICAP 1
 
 /* ---- The same ---- */
 

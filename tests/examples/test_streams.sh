@@ -37,6 +37,18 @@ has out '^bills.the invoice is due$'
 exits 1 ./spam_filter nowhere.safetensors <mail
 has err 'nowhere.safetensors'
 
+# A few corrections are enough for a new folder, and folders may be numbers.
+sed 's/^ham/-1/; s/^spam/5/' sorted.csv >numbered.csv
+printf '5\tfree money\n' >numbered
+for _ in 1 2 3 4 5 6; do printf '2\tquarterly report due\n'; done >>numbered
+printf 'quarterly report due\nfree prize\nlunch at home\n' >>numbered
+exits 0 ./spam_filter numbered.safetensors numbered.csv <numbered
+has out '^2.quarterly report due$'
+has out '^5.free prize$'
+has out '^-1.lunch at home$'
+exits 1 ./spam_filter numbered.safetensors <corrections
+has err 'folders are numbers'
+
 build q_learning
 exits 0 ./q_learning
 holds "$(figure solved) == 1"
