@@ -146,7 +146,7 @@ void miniml_inputs_release(miniml_reading *reading);
 /* Makes numbers of the input cells that are numbers but for their column's unit or separators. */
 void miniml_undress_inputs(miniml_reading *reading);
 
-/* Whether a cell of a regressor's target is a number, in the dress of those above it. */
+/* Whether a table's cell of a regressor's target is a number, in the dress of those above it. */
 bool miniml_read_target(miniml_reading *reading, size_t column, miniml_text text, float *value);
 
 /* ---- types.c and account.c ---- */

@@ -97,18 +97,21 @@ miniml_status miniml_targets_start(miniml_reading *reading, size_t rows, size_t 
 
 static miniml_status put_value(miniml_reading *reading, float *value, miniml_text text, size_t line,
                                size_t column) {
-    if (miniml_read_target(reading, column, text, value) && isfinite(*value))
+    const bool number = reading->is_table ? miniml_read_target(reading, column, text, value)
+                                          : miniml_spells_number(text, reading->point, value);
+    if (number && isfinite(*value))
         return MINIML_OK;
     *value = NAN;
     if (miniml_spells_no_number(text))
         return MINIML_OK;
-    return MINIML_REFUSE_CELL(
-        reading, line, column,
-        "a regressor's target must be a finite number, and \"%s\" is not%s; "
-        "mend it, choose another with the option \"target\", or train a "
-        "classifier",
-        MINIML_SHOWN(text),
-        reading->schema->columns[column].dress.point ? " one in the unit of those above" : "");
+    return MINIML_REFUSE_CELL(reading, line, column,
+                              "a regressor's target must be a finite number, and \"%s\" is not%s; "
+                              "mend it, choose another with the option \"target\", or train a "
+                              "classifier",
+                              MINIML_SHOWN(text),
+                              reading->is_table && reading->schema->columns[column].dress.point
+                                  ? " one in the unit of those above"
+                                  : "");
 }
 
 /* As a double, which unlike a float holds every int. */
