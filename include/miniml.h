@@ -89,7 +89,7 @@ MINIML_API const char *miniml_isa(void);
 
 #define MINIML_AUTO (-1)               /* for an int or double option: choose from the data */
 #define MINIML_FULL_BATCH ((size_t)-1) /* for `batch`: all rows in every step */
-#define MINIML_BEST_F1 (-2) /* for `threshold`: the one that does best on held-out rows */
+#define MINIML_BEST_F1 (-2) /* for `threshold`: the rarer class's best, on held-out rows */
 #define MINIML_MAX_LAYERS 16
 #define MINIML_MAX_MEMBERS 64
 
@@ -449,7 +449,9 @@ typedef struct miniml_scores {
     double rmse;                           /* over all outputs, in the targets' units */
     double reconstruction_error;           /* the mean of the rows' errors */
     double average_precision;              /* of the same class or classes as `precision` */
-    double reserved[6];
+    double false_alarms; /* the usual rows' share above a detector's threshold; `recall` is the
+                            anomalies' */
+    double reserved[5];
 } miniml_scores;
 
 /* ---- Classifier: labels are any int values, one a row ---------------------------------------- */
@@ -695,6 +697,10 @@ typedef struct miniml_summary {
 
     /* The share of `rate` at which a stacked encoder learned, if held-out rows chose it; or 0. */
     double encoder_rate;
+
+    /* The F1 that MINIML_BEST_F1 reached on held-out rows, or 0, and its class. Not saved. */
+    double best_f1;
+    int best_f1_label;
 } miniml_summary;
 
 MINIML_API miniml_status miniml_model_create(miniml_model **model, const miniml_options *options,

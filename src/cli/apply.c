@@ -13,9 +13,13 @@ typedef struct application {
     miniml_dataset *data;
 } application;
 
-static int check_kind(const request *given, int kind, purpose use) {
+static int check_kind(const request *given, const miniml_model *model, purpose use) {
+    int kind = miniml_model_summary(model)->kind;
     bool encodes = kind == MINIML_KIND_AUTOENCODER || kind == MINIML_KIND_PCA;
     const char *path = given->operands[0];
+    if (use == TO_PREDICT && is_detector(model))
+        return fail(EXIT_FAILED, "%s is a detector: use reconstruct --errors for each row's error",
+                    path);
     if (use == TO_PREDICT && encodes)
         return fail(EXIT_FAILED, "%s is an autoencoder: use encode or reconstruct", path);
     if (use == TO_ENCODE && !encodes)
@@ -47,7 +51,7 @@ static int begin(application *job, const request *given, purpose use) {
     if (miniml_model_load(&job->model, given->operands[0], &options, &error))
         return fail_with(&error);
     int kind = miniml_model_summary(job->model)->kind;
-    if (check_kind(given, kind, use) || take_options(&options, preset_for(kind), given))
+    if (check_kind(given, job->model, use) || take_options(&options, preset_for(kind), given))
         return EXIT_FAILED;
 
     options.keep_unlabelled = use != TO_SCORE || (options.preset == MINIML_PRESET_AUTOENCODER &&
@@ -212,7 +216,7 @@ int run_eval(const request *given) {
     } else {
         say(stdout, "Scores on %zu row%s of %s:", PLURAL(rows), given->operands[1]);
         report_scores(stdout, &scores);
-        report_scored_class(stdout, job.model, job.data);
+        report_scored_class(stdout, job.model, job.data, &scores);
         print_confusion(&job);
     }
     return end(&job, close_results(stdout, EXIT_OK));

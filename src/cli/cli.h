@@ -113,8 +113,13 @@ void report_thresholds(FILE *stream, const miniml_summary *summary);
 /* The cells that lie far out, in the data that the model was `trained` on or in later data. */
 void report_far_cells(const miniml_model *model, const miniml_dataset *data, bool trained);
 
-/* Which class a classifier's precision and recall on this data describe. */
-void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data);
+/* What the `scores` of a classifier or detector on this data describe. It need not be fitted. */
+void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data,
+                         const miniml_scores *scores);
+
+/* A score to four digits, or to all of its whole ones. */
+#define SCORE_SIZE 32
+const char *score_text(double score, char text[SCORE_SIZE]);
 
 /* A label's name, or else its digits in `number`. */
 #define LABEL_SIZE 16
@@ -160,7 +165,7 @@ int open_results(FILE **stream);
 int close_results(FILE *stream, int exit_status);
 
 /* Fails if -o or --plot cannot be written, or would replace the other or one of `inputs`, any of
- * which may be NULL. */
+ * which may be NULL, or if the plot's name ends like another kind of file. */
 int check_outputs(const request *given, const char *const *inputs, size_t count);
 
 /* Fails if a model is to be saved under the ending of another kind of file. */

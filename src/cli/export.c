@@ -62,10 +62,11 @@ static void report_lost_scores(miniml_model *const models[2], const miniml_datas
                 {"log_loss", exact.log_loss, rounded.log_loss},
                 {"rmse", exact.rmse, rounded.rmse},
                 {"reconstruction_error", exact.reconstruction_error, rounded.reconstruction_error}};
+    char from[SCORE_SIZE], to[SCORE_SIZE];
     for (size_t i = 0; i < COUNT(rows); i++)
         if (applies(rows[i].exact))
-            say(stderr, "  %s goes from %#.4g to %#.4g", rows[i].name, rows[i].exact,
-                rows[i].rounded);
+            say(stderr, "  %s goes from %s to %s", rows[i].name, score_text(rows[i].exact, from),
+                score_text(rows[i].rounded, to));
 }
 
 static int export_integers(const request *given, miniml_model *model, miniml_options *options) {

@@ -164,11 +164,23 @@ int check_model_name(const char *path) {
     return EXIT_OK;
 }
 
+/* A name with no ending may be a device or a pipe. */
+static int check_plot_name(const char *path) {
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    if (!ending || strpbrk(ending, "/\\") || strcmp(ending, ".svg") == 0 ||
+        strcmp(ending, ".SVG") == 0)
+        return EXIT_OK;
+    return fail(EXIT_USAGE, "a plot is SVG, not a %s file: name it %.*s.svg", ending,
+                (int)(ending - path), path);
+}
+
 int check_outputs(const request *given, const char *const *inputs, size_t count) {
     const char *output = given->flags[FLAG_OUTPUT];
     const char *plot = given->flags[FLAG_PLOT];
     if (output && plot && same_file(plot, output))
         return fail(EXIT_USAGE, "-o and --plot both name %s", output);
     int status = check_output(output, inputs, count);
-    return status ? status : check_output(plot, inputs, count);
+    if (!status)
+        status = check_output(plot, inputs, count);
+    return status ? status : check_plot_name(plot);
 }

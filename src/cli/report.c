@@ -181,6 +181,18 @@ void report_far_cells(const miniml_model *model, const miniml_dataset *data, boo
             say(stderr, "  %g in row %zu, %s%s", (double)cell->value, cell->row + 1,
                 name ? name : number, cell->is_target && trained ? "; the row is left out" : "");
     }
+    if (trained && shown[1])
+        say(stderr, "If such targets are real, --scale standard keeps their rows.");
+}
+
+/* A named rate holds out the rows that it needs, up to half, unless --validation fixes them. */
+static const char *threshold_advice(const miniml_summary *summary, const miniml_options *options) {
+    const size_t most = (summary->training_rows + summary->validation_rows) / 2;
+    if (options->validation >= 0)
+        return "Leave out --validation, or raise it.";
+    if (most >= 99)
+        return "Give --false-alarms 0.01 to hold them out.";
+    return most >= 19 ? "Try --false-alarms 0.05." : "Train on more rows: even 5% need 38 in all.";
 }
 
 static void report_threshold(FILE *stream, const miniml_model *model) {
@@ -195,8 +207,11 @@ static void report_threshold(FILE *stream, const miniml_model *model) {
         say(stream, "An error above %.6g is an anomaly, with %g%% false alarms.",
             summary->threshold, options.false_alarms > 0 ? 100 * options.false_alarms : 1);
     else if (is_detector(model))
-        say(stream, "It has no threshold: 1%% false alarms need 99 held-out rows. Try "
-                    "--false-alarms 0.05.");
+        say(stream, "It has no threshold: 1%% false alarms need 99 held-out rows. %s",
+            threshold_advice(summary, &options));
+    if (summary->best_f1 > 0)
+        say(stream, "That gives the rarer class, %s, its best F1: %.2f on held-out rows.",
+            label_text(model, summary->best_f1_label, number), summary->best_f1);
 }
 
 void report_quality(FILE *stream, const miniml_model *model) {
@@ -208,7 +223,7 @@ void report_quality(FILE *stream, const miniml_model *model) {
     if (summary->kind == MINIML_KIND_CLASSIFIER)
         fprintf(stream, "Accuracy %.1f%%", 100 * summary->score);
     else if (summary->kind == MINIML_KIND_REGRESSOR)
-        fprintf(stream, "R squared %.4f", summary->score);
+        fprintf(stream, "R squared %.4f", fabs(summary->score) < 0.00005 ? 0 : summary->score);
     else
         fprintf(stream, "%s error %.4g", is_detector(model) ? "Mean" : "Reconstruction",
                 summary->score);
@@ -242,21 +257,33 @@ void report_thresholds(FILE *stream, const miniml_summary *summary) {
         fputs(".\n", stream);
 }
 
+const char *score_text(double score, char text[SCORE_SIZE]) {
+    const bool whole = fabs(score) >= 999.5 && fabs(score) < 1e9;
+    snprintf(text, SCORE_SIZE, whole ? "%.0f" : "%#.4g", score);
+    return text;
+}
+
 static void print_scores(FILE *stream, const miniml_scores *scores, bool json) {
     const struct {
         const char *name;
         double value;
-    } rows[] = {
-        {"accuracy", scores->accuracy}, {"precision", scores->precision},
-        {"recall", scores->recall},     {"f1", scores->f1},
-        {"roc_auc", scores->roc_auc},   {"average_precision", scores->average_precision},
-        {"log_loss", scores->log_loss}, {"r2", scores->r2},
-        {"rmse", scores->rmse},         {"reconstruction_error", scores->reconstruction_error}};
+    } rows[] = {{"accuracy", scores->accuracy},
+                {"precision", scores->precision},
+                {"recall", scores->recall},
+                {"false_alarms", scores->false_alarms},
+                {"f1", scores->f1},
+                {"roc_auc", scores->roc_auc},
+                {"average_precision", scores->average_precision},
+                {"log_loss", scores->log_loss},
+                {"r2", scores->r2},
+                {"rmse", scores->rmse},
+                {"reconstruction_error", scores->reconstruction_error}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         if (!applies(rows[i].value))
             continue;
+        char text[SCORE_SIZE];
         if (!json)
-            fprintf(stream, "  %-17s %#.4g\n", rows[i].name, rows[i].value);
+            fprintf(stream, "  %-17s %s\n", rows[i].name, score_text(rows[i].value, text));
         else if (fabs(rows[i].value) == HUGE_VAL)
             fprintf(stream, ", \"%s\": null", rows[i].name);
         else
@@ -264,22 +291,64 @@ static void print_scores(FILE *stream, const miniml_scores *scores, bool json) {
     }
 }
 
-void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data) {
-    const miniml_summary *summary = miniml_model_summary(model);
-    const miniml_contents *contents = miniml_dataset_contents(data);
-    bool two = summary->class_count == 2;
-    for (size_t row = 0; two && row < contents->rows; row++)
-        two = contents->labels[row] == summary->classes[0] ||
-              contents->labels[row] == summary->classes[1];
-    char number[LABEL_SIZE];
-    if (two)
-        say(stream, "Precision, recall, f1 and the areas are those of class %s.",
-            label_text(model, summary->classes[1], number));
-    else if (summary->class_count)
-        say(stream, "Precision, recall, f1 and the areas are means over the classes.");
-    else if (is_detector(model) && contents->labels)
+static void report_alarms(FILE *stream, const miniml_summary *summary,
+                          const miniml_scores *scores) {
+    if (!applies(scores->roc_auc))
         say(stream,
             "The areas need two labels, of which anomalies are 1 against 0, or else the rarer.");
+    else if (!applies(scores->recall))
+        say(stream, "It has no threshold, so it raises no alarms.");
+    else
+        say(stream,
+            "Its threshold of %.6g catches %.3g%% of the anomalies, with false alarms on %.3g%% of "
+            "the usual rows.",
+            summary->threshold, 100 * scores->recall, 100 * scores->false_alarms);
+}
+
+/* Whether the model's classes and the data's labels are just two in all; `pair` gets them. */
+static bool find_two_labels(int pair[2], const miniml_summary *summary,
+                            const miniml_contents *contents) {
+    const size_t classes = summary->class_count;
+    pair[0] = pair[1] = contents->labels[0];
+    for (size_t i = 0; i < classes + contents->rows; i++) {
+        const int label = i < classes ? summary->classes[i] : contents->labels[i - classes];
+        if (label == pair[0] || label == pair[1])
+            continue;
+        if (pair[0] != pair[1])
+            return false;
+        pair[label > pair[0]] = label;
+    }
+    return pair[0] != pair[1];
+}
+
+void report_scored_class(FILE *stream, const miniml_model *model, const miniml_dataset *data,
+                         const miniml_scores *scores) {
+    static const char subject[] = "Precision, recall, f1 and the areas are";
+    const miniml_contents *contents = miniml_dataset_contents(data);
+    int pair[2];
+    if (contents->labels && is_detector(model))
+        report_alarms(stream, miniml_model_summary(model), scores);
+    if (!contents->labels || !applies(scores->accuracy))
+        return;
+    if (!find_two_labels(pair, miniml_model_summary(model), contents)) {
+        say(stream, "%s means over the classes.", subject);
+        return;
+    }
+    size_t seconds = 0;
+    for (size_t row = 0; row < contents->rows; row++)
+        seconds += contents->labels[row] == pair[1];
+    const char *first = miniml_dataset_label_name(data, pair[0]),
+               *second = miniml_dataset_label_name(data, pair[1]);
+    const bool commoner = 2 * seconds > contents->rows;
+    const char *remark = commoner ? ", the commoner" : "";
+    if (second)
+        say(stream, "%s those of class %s%s.", subject, second, remark);
+    else
+        say(stream, "%s those of class %d%s.", subject, pair[1], remark);
+    if (commoner && first && second)
+        say(stream, "For those of %s, train with --classes \"%s,%s\".", first, second, first);
+    else if (commoner)
+        say(stream, "For those of %d, give it the larger label.", pair[0]);
 }
 
 void report_scores(FILE *stream, const miniml_scores *scores) {

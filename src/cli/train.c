@@ -125,6 +125,8 @@ static int cross_validate(training *job) {
         return fail_with(&error);
     say(stderr, "Cross-validated over %zu folds, on held-out rows:", job->folds);
     report_scores(stderr, &scores);
+    if (!is_detector(job->model))
+        report_scored_class(stderr, job->model, job->data, &scores);
     return EXIT_OK;
 }
 

@@ -319,11 +319,14 @@ static miniml_status choose_threshold(const miniml_fit *fit, miniml_error *error
         miniml_trainer_validates(&fit->trainer)
             ? score_rows(fit, &scorer, error)
             : miniml_fit_try(fit, THRESHOLD_FOLDS, THRESHOLD_FOLDS, &scorer, error);
-    double best = 0;
-    if (!status && !miniml_scorer_best_threshold(&scorer, &best))
+    miniml_cut best = {0, 0, 0};
+    if (!status && !miniml_scorer_best_cut(&scorer, &best))
         status = MINIML_NO_MEMORY(error);
-    if (!status)
-        miniml_model_set_threshold(fit->model, best);
+    if (!status) {
+        miniml_model_set_threshold(fit->model, best.threshold);
+        fit->model->summary.best_f1 = best.f1;
+        fit->model->summary.best_f1_label = best.label;
+    }
     miniml_scorer_close(&scorer);
     return status;
 }

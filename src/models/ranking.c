@@ -108,10 +108,10 @@ static double probability_at(const ranking *r, size_t place) {
 }
 
 /* It lies midway between the last row that it takes and the first that it leaves. */
-static double best_cut(ranking *r) {
-    const bool first_is_rare =
-        r->weights[0] < MINIML_RARE_SHARE * (r->weights[0] + r->weights[1]) / 2;
-    double best = 0, threshold = 0.5, above[2] = {0, 0};
+static miniml_cut best_cut(ranking *r, const int *classes) {
+    const bool first_is_rare = r->weights[0] < r->weights[1];
+    miniml_cut best = {0.5, 0, classes[!first_is_rare]};
+    double above[2] = {0, 0};
     miniml_sort(r->items, r->count);
     for (size_t i = 0; i < r->count && r->weights[0] > 0; i++) {
         const entry *next = &r->entries[miniml_item_index(r->items[i])];
@@ -121,15 +121,13 @@ static double best_cut(ranking *r) {
         const double wrong = above[0] + r->weights[1] - above[1];
         const double right = first_is_rare ? r->weights[0] - above[0] : above[1];
         const double f1 = right > 0 ? 2 * right / (2 * right + wrong) : 0;
-        if (below < here && f1 > best) {
-            best = f1;
-            threshold = (here + below) / 2;
-        }
+        if (below < here && f1 > best.f1)
+            best = (miniml_cut){(here + below) / 2, f1, best.label};
     }
-    return threshold;
+    return best;
 }
 
-bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold) {
+bool miniml_scorer_best_cut(const miniml_scorer *scorer, miniml_cut *cut) {
     ranking r;
     const bool allocated = open_ranking(&r, scorer);
     for (size_t i = 0; allocated && i < scorer->rival_count; i++)
@@ -137,7 +135,7 @@ bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold
               miniml_scorer_weight(scorer, scorer->rivals[i]),
               scorer->data->labels[scorer->rivals[i]] == scorer->classes[1]);
     if (allocated)
-        *threshold = best_cut(&r);
+        *cut = best_cut(&r, scorer->classes);
     close_ranking(&r);
     return allocated;
 }
@@ -159,16 +157,25 @@ static bool find_anomalous_label(const miniml_scorer *s, bool words, int *anomal
     return lows + highs == s->count;
 }
 
-bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, miniml_scores *scores) {
+bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, double threshold,
+                                  miniml_scores *scores) {
     int anomalous = 0;
     if (!find_anomalous_label(scorer, words, &anomalous))
         return true;
     ranking r;
     const bool allocated = open_ranking(&r, scorer);
-    for (size_t i = 0; allocated && i < scorer->count; i++)
-        enter(&r, scorer->figures[i], miniml_scorer_weight(scorer, scorer->rows[i]),
-              scorer->data->labels[scorer->rows[i]] == anomalous);
+    double alarms[2] = {0, 0};
+    for (size_t i = 0; allocated && i < scorer->count; i++) {
+        const double weight = miniml_scorer_weight(scorer, scorer->rows[i]);
+        const bool anomaly = scorer->data->labels[scorer->rows[i]] == anomalous;
+        enter(&r, scorer->figures[i], weight, anomaly);
+        alarms[anomaly] += (double)scorer->figures[i] > threshold ? weight : 0;
+    }
     const miniml_areas areas = areas_of(&r, r.weights[0]);
+    if (!isnan(areas.roc_auc) && !isnan(threshold)) {
+        scores->recall = alarms[1] / r.weights[1];
+        scores->false_alarms = alarms[0] / r.weights[0];
+    }
     scores->roc_auc = areas.roc_auc;
     scores->average_precision = areas.average_precision;
     close_ranking(&r);

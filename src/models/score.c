@@ -224,7 +224,7 @@ static double mean_error(const miniml_scorer *s) {
 miniml_status miniml_scorer_finish(const miniml_scorer *scorer, miniml_scores *scores,
                                    miniml_error *error) {
     const double none = (double)NAN;
-    miniml_scores found = {none, none, none, none, none, none, none, none, none, none, {0}};
+    miniml_scores found = {none, none, none, none, none, none, none, none, none, none, none, {0}};
     if (!miniml_is_supervised(scorer->kind))
         found.reconstruction_error = mean_error(scorer);
     else if (!(scorer->class_count ? score_classes : score_values)(scorer, &found))
@@ -248,7 +248,8 @@ miniml_status miniml_model_score(const miniml_model *model, const miniml_dataset
     if (!status)
         status = miniml_scorer_finish(&scorer, scores, error);
     if (!status && miniml_model_detects(model) && data->contents.labels &&
-        !miniml_scorer_rank_anomalies(&scorer, miniml_dataset_label_name(data, 0) != NULL, scores))
+        !miniml_scorer_rank_anomalies(&scorer, miniml_dataset_label_name(data, 0) != NULL,
+                                      model->summary.threshold, scores))
         status = MINIML_NO_MEMORY(error);
     miniml_scorer_close(&scorer);
     return status;

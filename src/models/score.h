@@ -58,13 +58,21 @@ typedef struct miniml_areas {
 /* Fills `areas` for the classes from `first` up to `end`. False if memory runs out. */
 bool miniml_scorer_rank(const miniml_scorer *scorer, size_t first, size_t end, miniml_areas *areas);
 
-/* The probability of the second of two classes that gives it, or else a rare first, its best F1;
- * 0.5 if the rows have not both. False if memory runs out. */
-bool miniml_scorer_best_threshold(const miniml_scorer *scorer, double *threshold);
+typedef struct miniml_cut {
+    double threshold; /* a probability of the second class */
+    double f1;
+    int label; /* whose F1 that is */
+} miniml_cut;
 
-/* Fills the areas of `scores` by the rows' errors, if the data has two labels. Anomalies are the
- * rarer or, if the labels are the numbers 0 and 1 and not `words`, 1. False if memory runs out. */
-bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, miniml_scores *scores);
+/* The threshold that gives the rarer of two classes its best F1; 0.5 if the rows have not both.
+ * False if memory runs out. */
+bool miniml_scorer_best_cut(const miniml_scorer *scorer, miniml_cut *cut);
+
+/* Fills the areas of `scores` by the rows' errors, and its recall and false alarms unless the
+ * `threshold` is NaN, if the data has two labels. Anomalies are the rarer or, if the labels are the
+ * numbers 0 and 1 and not `words`, 1. False if memory runs out. */
+bool miniml_scorer_rank_anomalies(const miniml_scorer *scorer, bool words, double threshold,
+                                  miniml_scores *scores);
 
 static inline double miniml_scorer_weight(const miniml_scorer *scorer, size_t row) {
     return scorer->data->weights ? (double)scorer->data->weights[row] : 1;

@@ -22,6 +22,7 @@ miniml_status miniml_check_threshold(const miniml_options *options, const miniml
 
 void miniml_model_set_threshold(miniml_model *model, double probability) {
     model->head.threshold = probability < 0 ? 0 : fmaxf((float)probability, FLT_MIN);
+    model->summary.best_f1 = 0;
     miniml_model_summarize(model);
 }
 

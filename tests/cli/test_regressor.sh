@@ -37,6 +37,7 @@ has err '1 cell with a category unseen'
 works train regressor far.csv -o far --epochs 1
 has err '^  -9999 in row [0-9]+, area$'
 has err '^  -99999 in row [0-9]+, price; the row is left out$'
+has err 'scale standard keeps their rows'
 works predict model far.csv
 has err '^Found 1 cell far from what the model was trained on'
 
