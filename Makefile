@@ -301,6 +301,8 @@ FOREIGN_FILES := tests/bench/drivers/% tests/crosscheck/% tests/ports/firmware_h
   $(if $(MPICC),,examples/mpi_%)
 TIDY_FILES := $(filter-out $(FOREIGN_FILES),$(filter %.c,$(C_FILES)))
 TIDY_FLAGS := $(LANGUAGE) -Isrc -Itests $(CHECK_CFLAGS)
+# A third of the analyzer's usual steps for each function, or it would take a quarter of CI's time.
+ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=75000
 PYTHON_TOOLS := $$(tests/python-env lint)/bin
 
 lint: $(TIDY_FILES:%=build/lint/%.passed)
@@ -316,7 +318,7 @@ build/lint/examples/mpi_%: TIDY_FLAGS += $$($(MPICC) --showme:compile | sed 's/-
 build/lint/%.passed: % $(wildcard .clang-tidy */.clang-tidy)
 	$(call announce,LINT,$<)
 	$(Q)gcc $(TIDY_FLAGS) -Werror -fsyntax-only $(DEPENDENCIES) -MT $@ -MF $@.d $<
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics $(ANALYZER_BUDGET)
 	@touch $@
 
 format:

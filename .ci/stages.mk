@@ -1,13 +1,14 @@
 # The stages of .ci/run. They run side by side and share one make's jobs, so that no core idles
 # while a stage is in a part that only one can do. The longest come first.
 
-STAGES := release lint sanitized ports test portable packaging threads amalgamated fuzz crosscheck abi
-.PHONY: all $(STAGES)
+STAGES := release lint sanitized ports test portable packaging threads fuzz crosscheck abi
+# Run only by name. The ports already hold the amalgamation to the same bits.
+NAMED_STAGES := amalgamated
+.PHONY: all $(STAGES) $(NAMED_STAGES)
 all: $(STAGES)
 
 # These use what the other builds, or build in the same folder.
 ports crosscheck: release
-amalgamated: test
 
 # Line numbers are all that a failure's trace needs, and take a fifth less time to compile.
 tests := $(MAKE) test DEBUG_INFO=-g1
@@ -15,11 +16,17 @@ tests := $(MAKE) test DEBUG_INFO=-g1
 # Unrolled kernels take minutes to compile with sanitizers in them.
 small := CFLAGS=-O1 CPPFLAGS=-DMINIML_SMALL
 
+# These train for minutes under a sanitizer, along paths that shorter tests take too.
+programs := $(basename $(patsubst tests/%,%,$(wildcard tests/*/test_*.c tests/*/test_*.sh)))
+long := examples/test_wordnet models/test_scaling
+threaded := base matrix models/test_host models/test_same_bits models/test_pca \
+  network/test_gradients read/test_large_tables store/test_writers
+
 release := $(MAKE) all examples CC=gcc WERROR=1
 lint := $(MAKE) lint
 test := $(tests) WERROR=1
-sanitized := $(tests) SANITIZE=address,undefined $(small)
-threads := $(tests) SANITIZE=thread $(small) TESTS="base matrix models read store"
+sanitized := $(tests) SANITIZE=address,undefined $(small) TESTS="$(filter-out $(long),$(programs))"
+threads := $(tests) SANITIZE=thread $(small) TESTS="$(threaded)"
 portable := $(tests) PORTABLE=1 WERROR=1
 amalgamated := $(tests) AMALGAMATED=1 WERROR=1 \
   TESTS="base text kernels matrix data network train models read store export"
@@ -29,5 +36,5 @@ abi := tests/packaging/abi
 packaging := tests/packaging/run --quick
 ports := tests/ports/run --quick
 
-$(STAGES):
+$(STAGES) $(NAMED_STAGES):
 	+@printf '\n==== %s\n' $@; start=$$(date +%s); $($@) && echo "took $$(($$(date +%s) - start)) s"

@@ -17,7 +17,8 @@ static void set_name(miniml_input *input, const char *path) {
     const char *shown = length < sizeof input->name ? path : path + length - sizeof input->name + 4;
     while (shown != path && (*shown & 0xc0) == 0x80)
         shown++;
-    (void)snprintf(input->name, sizeof input->name, "%s%s", shown == path ? "" : "...", shown);
+    (void)snprintf(input->name, sizeof input->name, "%s%.*s", shown == path ? "" : "...",
+                   (int)sizeof input->name - 4, shown);
 }
 
 /* Moves the bytes that are still needed to the start of a block of `capacity`. */
