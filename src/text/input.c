@@ -14,7 +14,8 @@ static miniml_status refuse(const miniml_input *input, const char *verb, miniml_
 
 static void set_name(miniml_input *input, const char *path) {
     const size_t length = strlen(path);
-    const char *shown = length < sizeof input->name ? path : path + length - sizeof input->name + 4;
+    const char *shown =
+        length + 4 <= sizeof input->name ? path : path + length - sizeof input->name + 4;
     while (shown != path && (*shown & 0xc0) == 0x80)
         shown++;
     (void)snprintf(input->name, sizeof input->name, "%s%.*s", shown == path ? "" : "...",
