@@ -16,18 +16,18 @@ tests := $(MAKE) test DEBUG_INFO=-g1
 # Unrolled kernels take minutes to compile with sanitizers in them.
 small := CFLAGS=-O1 CPPFLAGS=-DMINIML_SMALL
 
-# These train for minutes under a sanitizer, along paths that shorter tests take too.
+# Those left out train for minutes under a sanitizer or in plain C, along paths that shorter tests take too.
 programs := $(basename $(patsubst tests/%,%,$(wildcard tests/*/test_*.c tests/*/test_*.sh)))
-long := examples/test_wordnet models/test_scaling
+short := $(filter-out examples/test_wordnet models/test_scaling models/test_classic,$(programs))
 threaded := base matrix models/test_host models/test_same_bits models/test_pca \
   network/test_gradients read/test_large_tables store/test_writers
 
 release := $(MAKE) all examples CC=gcc WERROR=1
 lint := $(MAKE) lint
 test := $(tests) WERROR=1
-sanitized := $(tests) SANITIZE=address,undefined $(small) TESTS="$(filter-out $(long),$(programs))"
+sanitized := $(tests) SANITIZE=address,undefined $(small) TESTS="$(short)"
 threads := $(tests) SANITIZE=thread $(small) TESTS="$(threaded)"
-portable := $(tests) PORTABLE=1 WERROR=1
+portable := $(tests) PORTABLE=1 WERROR=1 TESTS="$(short)"
 amalgamated := $(tests) AMALGAMATED=1 WERROR=1 \
   TESTS="base text kernels matrix data network train models read store export"
 crosscheck := $(MAKE) crosscheck CC=gcc WERROR=1

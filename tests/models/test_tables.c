@@ -87,11 +87,14 @@ START_TEST(amounts_with_a_long_tail_are_kept_and_never_predicted_below_zero) {
     const miniml_model *model = fitted_model("regressor", first_targets(&p));
     const float *answers = results_of(model, MINIML_OUTPUT_ANSWER, p.x);
     size_t far = 0;
-    for (size_t r = 0; r < p.rows; r++)
+    double miss = 0;
+    for (size_t r = 0; r < p.rows; r++) {
         ASSERT_THAT(answers[r] > 0);
+        miss += fabs(log((double)(answers[r] / p.targets[r]))) / (double)p.rows;
+    }
     ASSERT_OK(miniml_model_far_cells(model, first_targets(&p), NULL, 0, &far, &error));
     ck_assert_uint_eq(far, 0);
-    ck_assert_double_gt(scores_of(model, first_targets(&p)).r2, 0.7);
+    ck_assert_double_lt(miss, 0.4); /* the mean would miss by 1.4, and the noise alone by 0.16 */
 }
 END_TEST
 
