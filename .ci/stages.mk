@@ -16,11 +16,13 @@ tests := $(MAKE) test DEBUG_INFO=-g1
 # Unrolled kernels take minutes to compile with sanitizers in them.
 small := CFLAGS=-O1 CPPFLAGS=-DMINIML_SMALL
 
-# Those left out train for minutes under a sanitizer or in plain C, along paths that shorter tests take too.
+# The long tests train slowly under a sanitizer or in plain C, along paths that shorter tests take too.
 programs := $(basename $(patsubst tests/%,%,$(wildcard tests/*/test_*.c tests/*/test_*.sh)))
-short := $(filter-out examples/test_wordnet models/test_scaling models/test_classic,$(programs))
-threaded := base matrix models/test_host models/test_same_bits models/test_pca \
-  network/test_gradients read/test_large_tables store/test_writers
+long := examples/test_wordnet cli/test_genes packaging/test_older_options \
+  $(addprefix models/test_,scaling classic predictors tables)
+short := $(filter-out $(long),$(programs))
+threaded := base matrix models/test_host network/test_gradients read/test_large_tables \
+  store/test_writers
 
 release := $(MAKE) all examples CC=gcc WERROR=1
 lint := $(MAKE) lint
